@@ -1,0 +1,59 @@
+"""The `prepline` command. Each subcommand is a module here that defines `command`."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from prepline.errors import Cancelled, PreplineError
+
+INTERRUPTED = 130
+# With their summaries here, `prepline --help` imports none of them.
+COMMANDS = {
+    "demo": "Copy the examples to a folder and open the designer.",
+    "edit": "Open the designer on a flow or a folder.",
+    "check": "Report every problem of a flow. Writes nothing.",
+    "preview": "Show the rows of a node.",
+    "run": "Run a flow and write its outputs.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        command.help = command.help or COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="prepline")
+def prepline() -> None:
+    """Visual data preparation with instant previews that say how true they are."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe is not UTF-8 by default
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        prepline()
+    except PreplineError as error:
+        for line in dict.fromkeys(map(str, error.problems)):
+            click.echo(f"{click.style('Error:', fg='red', bold=True)} {line}", err=True)
+        sys.exit(1)
+    except Cancelled:
+        click.echo("Interrupted.", err=True)
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,73 @@
+"""What the planner needs from anything that can be read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from sqlglot import exp
+
+from prepline.columns import Column
+from prepline.engines.duckdb import DuckDB
+from prepline.errors import Notice
+from prepline.project import Project
+
+Kept = TypeVar("Kept")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A `path` setting with its variables filled in."""
+
+    text: str
+    pattern: str  # for `glob`: wildcards that came from a variable's value are escaped
+    base: Path  # the folder that it is relative to
+
+
+class Site(Protocol):
+    """What a connector may use."""
+
+    engine: DuckDB
+    project: Project
+
+    def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """`make()`, once for each key while the engine lives. Put the file's identity in the key."""
+
+
+class Source(ABC):
+    """An opened source. It describes one state of the data, and never changes."""
+
+    # Changes whenever the rows, the settings or the types do.
+    identity: str
+    columns: tuple[Column, ...]
+    # Bytes as stored, or an estimate. It decides what is small enough to read whole.
+    size: int
+    # The number of rows, where the format knows it or a sample suggests it.
+    estimated_rows: int | None = None
+    notices: tuple[Notice, ...] = ()
+    # Columns whose guessed type has not been checked on every row yet.
+    unchecked: frozenset[str] = frozenset()
+    # Slow to scan, so previews gain from a columnar copy.
+    is_text: bool = False
+    # For a database, which has no identity of its own: when it was read.
+    read_at: datetime | None = None
+
+    @abstractmethod
+    def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
+        """All of `columns`, then a BIGINT `POSITION` that rises in the source's own order.
+
+        Only the `used` columns reach a result, so only they need right values, and `POSITION`
+        may be constant unless it is one of them. The query must fail on any value of a used,
+        unchecked column that does not fit its type, whatever filters follow. With `first`, it
+        gives just that many rows from the start, in time that does not depend on the size.
+        """
+
+    def settle(self, columns: Collection[str]) -> bool:
+        """Check these unchecked columns on every row, and say whether any type changed.
+
+        The next opening of the source has the checked types. Raises if a value does not fit a
+        declared type.
+        """
+        return False

@@ -1,0 +1,170 @@
+"""DuckDB, locked to the project's paths. Safe to call from any thread."""
+
+import itertools
+import re
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from prepline import trees
+from prepline.columns import Column
+from prepline.engines.jobs import current_job
+from prepline.engines.scratch import Scratch
+from prepline.errors import Cancelled, PreplineError
+from prepline.project import Project
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_SETTINGS_OF_A_CONNECTION = (
+    "enable_progress_bar",
+    "enable_progress_bar_print",
+    "progress_bar_time",
+    "enable_profiling",
+    "profiling_output",
+)
+_REPORT_PROGRESS = (
+    "SET enable_progress_bar_print = false; SET enable_progress_bar = true; "
+    "SET progress_bar_time = 0"
+)
+
+
+class EngineError(PreplineError):
+    """The engine refused a query, or failed while running it."""
+
+    def __init__(self, error: duckdb.Error) -> None:
+        self.category = type(error).__name__.removesuffix("Exception")
+        self.details = str(error)
+        # The quoted SQL and the list of overloads are about generated code, not the user's.
+        message = re.split(r"\n\s*(?:LINE \d+:|Candidate functions:)", self.details)[0]
+        super().__init__(" ".join(re.sub(r"^[\w ]+ Error: ", "", message).split()))
+
+
+class Table:
+    """Rows kept in the engine. They are dropped once nothing refers to this object."""
+
+    def __init__(self, sql: str, rows: int, file: Path | None) -> None:
+        self.sql = sql  # its name, as a query spells it
+        self.rows = rows
+        self.file = file
+
+
+class DuckDB:
+    def __init__(
+        self, project: Project, time_zone: str = "UTC", memory_limit: int | None = None
+    ) -> None:
+        self._scratch = Scratch()
+        self.scratch = self._scratch.path
+        self._numbers = itertools.count(1)
+        self._unused: list[tuple[str, Path | None]] = []
+        self._database = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+            }
+        )
+        reach = (self.scratch, *project.reach)
+        settings = {
+            "TimeZone": _text(time_zone),
+            "parquet_metadata_cache": "true",
+            # Division by zero gives null only with both of these off.
+            "ieee_floating_point_ops": "false",
+            "error_on_division_by_zero": "false",
+            **({"memory_limit": f"'{memory_limit}B'"} if memory_limit else {}),
+            "temp_directory": _text(self.scratch / "spill"),
+            "allowed_directories": _texts(path for path in reach if not path.is_file()),
+            "allowed_paths": _texts(path for path in reach if not path.is_dir()),
+            "allowed_configs": _texts(_SETTINGS_OF_A_CONNECTION),
+            "enable_external_access": "false",
+            "lock_configuration": "true",
+        }
+        self.execute("; ".join(f"SET GLOBAL {key} = {value}" for key, value in settings.items()))
+
+    @contextmanager
+    def connection(self, *, progress: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection of its own, which the current job can interrupt and watch."""
+        job = current_job()
+        try:
+            with self._database.cursor() as connection:
+
+                def share_done() -> float | None:
+                    percent = connection.query_progress()
+                    return percent / 100 if percent >= 0 else None
+
+                if progress and job.is_watched:
+                    connection.execute(_REPORT_PROGRESS)
+                with job.task(connection.interrupt, share_done):
+                    yield connection
+        except duckdb.Error as error:
+            if job.is_cancelled or isinstance(error, duckdb.InterruptException):
+                raise Cancelled from None
+            raise EngineError(error) from None
+
+    def bind(self, sql: str) -> list[Column]:
+        """The columns of a query, without running it."""
+        with self.connection(progress=False) as connection:
+            relation = connection.sql(sql)
+            pairs = zip(relation.columns, relation.types, strict=True)
+            return [Column(name, str(type)) for name, type in pairs]
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        with self.connection() as connection:
+            return connection.execute(sql).fetchall()
+
+    def execute(self, sql: str) -> int:
+        """Run a statement, and give the number of rows that it wrote."""
+        result = self.rows(sql)
+        return int(result[0][0]) if result else 0
+
+    def arrow(self, sql: str, **tables: "pa.Table") -> "pa.Table":
+        """A query's rows. It may read `tables` by their names."""
+        with self.connection() as connection:
+            for name, table in tables.items():
+                connection.register(name, table)
+            return connection.sql(sql).to_arrow_table()
+
+    def store(self, sql: str, *, on_disk: bool = False, **tables: Any) -> Table:
+        """Keep a query's rows. It may read Arrow `tables` or streams by their names."""
+        self.drop_unused()
+        name = f"kept_{next(self._numbers)}"
+        file = self.scratch / f"{name}.duckdb" if on_disk else None
+        table = Table(f"{name}.main.kept" if file else f"memory.main.{name}", 0, file)
+        drop = f"DETACH DATABASE IF EXISTS {name}" if file else f"DROP TABLE IF EXISTS {table.sql}"
+        weakref.finalize(table, self._unused.append, (drop, file))
+        with self.connection() as connection:
+            for alias, rows in tables.items():
+                connection.register(alias, rows)
+            if file:
+                connection.execute(f"ATTACH {_text(file)} AS {name} (STORAGE_VERSION 'latest')")
+            table.rows = connection.execute(f"CREATE TABLE {table.sql} AS {sql}").fetchall()[0][0]
+            if file:
+                connection.execute(f"CHECKPOINT {name}")
+        return table
+
+    def drop_unused(self) -> None:
+        while True:
+            try:
+                statement, file = self._unused.pop()
+            except IndexError:
+                return
+            with self._database.cursor() as connection:
+                connection.execute(statement)
+            if file:
+                file.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._database.close()
+        self._scratch.close()
+
+
+def _text(value: object) -> str:
+    return trees.to_sql(trees.text(str(value)))
+
+
+def _texts(values: Iterable[object]) -> str:
+    return f"[{', '.join(map(_text, values))}]"

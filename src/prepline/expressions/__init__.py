@@ -1,0 +1,1 @@
+"""Expressions, conditions and variables, as sqlglot trees."""

@@ -1,0 +1,88 @@
+"""Text to sqlglot trees, refusing whatever is not one scalar expression."""
+
+import re
+from functools import lru_cache
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from prepline.errors import PreplineError
+
+_NOT_SCALAR: dict[type[exp.Expr], str] = {
+    exp.Query: "a subquery. Use a join or a sql node",
+    exp.Window: "a window function. Use a window node",
+    exp.AggFunc: "an aggregate. Use an aggregate node",
+    exp.Unnest: "unnest. Use a split node",
+    exp.Explode: "unnest. Use a split node",
+    exp.Star: "a *. Name each column",
+    exp.Columns: "COLUMNS(). Name each column",
+    exp.PositionalColumn: "a column number. Name the column",
+    exp.Alias: "AS, or two names in a row. Put a name with spaces in double quotes",
+}
+
+
+def parse_statement(text: str) -> exp.Expr:
+    """Exactly one statement or expression. The caller may change the tree."""
+    return _parse(text).copy()
+
+
+@lru_cache(maxsize=4096)
+def _parse(text: str) -> exp.Expr:
+    try:
+        parsed = sqlglot.parse(text, dialect="duckdb")
+    except ParseError as error:
+        raise _syntax_error(text, error) from None
+    except SqlglotError:
+        raise PreplineError(
+            f"cannot read {_quoted(text)}: a quote or comment is not closed."
+        ) from None
+    except RecursionError:
+        raise PreplineError("this is nested too deeply. Split it into several steps.") from None
+    statements = [tree for tree in parsed if tree and not isinstance(tree, exp.Semicolon)]
+    if len(statements) != 1:
+        raise PreplineError(
+            f"{_quoted(text)} holds several statements. Give one."
+            if statements
+            else "this is empty."
+        )
+    return statements[0]
+
+
+def parse_expression(text: str) -> exp.Expr:
+    tree = parse_statement(text)
+    for node in tree.walk():
+        for kind, what in _NOT_SCALAR.items():
+            if isinstance(node, kind):
+                message = f"{_quoted(text)} must be one value for each row, but it holds {what}."
+                raise PreplineError(message, span=span_of(node))
+    if isinstance(tree, exp.DDL | exp.DML | exp.Command | exp.Drop | exp.Set | exp.Tuple):
+        raise PreplineError(f"{_quoted(text)} is not an expression. Give one value for each row.")
+    return tree
+
+
+def span_of(node: exp.Expr) -> tuple[int, int] | None:
+    """Where a name or value stands in the text that it was parsed from."""
+    placed = [part.meta for part in node.walk() if "start" in part.meta]
+    if not placed:
+        return None
+    return min(meta["start"] for meta in placed), max(meta["end"] for meta in placed) + 1
+
+
+def _quoted(text: str) -> str:
+    line = " ".join(text.split())
+    return f"`{line if len(line) <= 120 else line[:117] + '...'}`"
+
+
+def _syntax_error(text: str, error: ParseError) -> PreplineError:
+    details = error.errors[0] if error.errors else {}
+    near, cause = details.get("highlight") or "", details.get("description") or "it is not valid"
+    if cause.startswith("Required keyword"):
+        cause = "something is missing"
+    cause = re.split(r" but got |\. ", cause)[0].replace("Invalid expression / ", "")
+    lines_before = text.splitlines(keepends=True)[: (details.get("line") or 1) - 1]
+    end = sum(map(len, lines_before)) + (details.get("col") or 0)
+    return PreplineError(
+        f'cannot read {_quoted(text)}: {cause[:1].lower()}{cause[1:]} near "{near}".',
+        span=(max(end - len(near), 0), end) if near else None,
+    )

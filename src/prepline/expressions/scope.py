@@ -1,0 +1,75 @@
+"""What an expression can see: columns, variable values, and the engine that knows its type."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import Column
+from prepline.engines.duckdb import DuckDB
+from prepline.errors import PreplineError, TypeClash, unknown
+from prepline.expressions.variables import Values
+
+
+@dataclass(frozen=True)
+class Typed:
+    """An expression that is ready for the engine, with its type."""
+
+    tree: exp.Expr
+    type: str
+
+
+class Scope:
+    def __init__(self, columns: Iterable[Column], values: Values, engine: DuckDB) -> None:
+        self.values = values
+        self._engine = engine
+        self._columns = {column.name.lower(): column for column in columns}
+
+    def add(self, column: Column) -> None:
+        self._columns[column.name.lower()] = column
+
+    def find(self, name: str) -> Column | None:
+        """As in SQL, letter case does not matter."""
+        return self._columns.get(name.lower())
+
+    def column(self, name: str, span: tuple[int, int] | None = None) -> Column:
+        if column := self.find(name):
+            return column
+        raise PreplineError(
+            unknown("column", name, (column.name for column in self._columns.values())), span=span
+        )
+
+    def column_of(self, tree: exp.Expr) -> Column | None:
+        """The column, where the expression is nothing more than one."""
+        bare = tree.unnest()
+        return self.find(bare.name) if isinstance(bare, exp.Column) else None
+
+    def type_of(self, tree: exp.Expr) -> str:
+        """Asks the engine, so an aggregate or window function fails here as it would in a filter."""
+        if column := self.column_of(tree):
+            return column.type
+        if tree.is_string:
+            return "VARCHAR"
+        names = {node.name.lower() for node in tree.find_all(exp.Column)} & self._columns.keys()
+        used = (self._columns[name] for name in sorted(names))
+        row = [trees.named(trees.null(column.type), column.name) for column in used]
+        # Beside a plain column, an aggregate that sqlglot does not know fails to bind.
+        row.append(trees.named(exp.Null(), "#"))
+        probe = trees.select([tree.copy(), trees.column("#")], trees.select(row))
+        return self._engine.bind(trees.to_sql(probe))[0].type
+
+
+def require_orderable(column: Column) -> None:
+    """Numbers or dates that are text only by accident would be put in alphabetical order."""
+    if column.doubt:
+        raise TypeClash(f'"{column.name}" cannot be put in order. {column.doubt}')
+
+
+def clash(action: str, left: Column, right: Column) -> TypeClash:
+    """Two sides whose types do not go together. Each is named as the user knows it."""
+    doubts = "".join(f" {side.doubt}" for side in (left, right) if side.doubt)
+    return TypeClash(
+        f"cannot {action} {left.name} ({left.kind}) with {right.name} ({right.kind}).{doubts} "
+        "Give both one type first, with `types` in the source or in a select node."
+    )

@@ -1,0 +1,1 @@
+"""The flow document: nodes, variables, loading, saving and edits."""

@@ -1,0 +1,1 @@
+"""A flow and its variable values, as steps that the engine can run."""

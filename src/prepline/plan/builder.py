@@ -1,0 +1,175 @@
+"""Builds one port of one node against its inputs, and lets the engine say what its columns are."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+
+from prepline import trees
+from prepline.columns import HIDDEN, POSITION, WIDE_INTEGER, Column
+from prepline.connectors.source import Place, Site
+from prepline.engines.duckdb import EngineError, Table
+from prepline.errors import PreplineError, TypeClash, each
+from prepline.expressions.scope import Scope
+from prepline.operators.base import Built
+from prepline.operators.relation import BY_POSITION, Relation
+from prepline.plan.step import Compiled, Step
+from prepline.plan.usage import columns_carried
+from prepline.settings import Reference
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from prepline.plan.planner import Plan
+
+
+class Builder:
+    """The `Context` of an operator. It notes what the result depends on, for the cache."""
+
+    def __init__(
+        self, plan: "Plan", name: str, inputs: Mapping[str, Step], *, matches_only: bool
+    ) -> None:
+        self.name = name
+        self.values = plan.values
+        self.site: Site = plan.workspace
+        self.plan = plan
+        self.steps = dict(inputs)  # by the names that its queries use
+        self.own_ports: list[str] = []
+        self.outside: list[str] = []
+        self.reads_rows = False
+        self.asks_purpose = False
+        self._matches_only = matches_only
+        self._kept: dict[str, Table] = {}
+        self._kept_relations: list[Relation] = []
+
+    @property
+    def is_preview(self) -> bool:
+        self.asks_purpose = True
+        return self.plan.is_preview
+
+    @property
+    def wants_matches_only(self) -> bool:
+        return self._matches_only
+
+    def input(self, reference: str) -> Relation:
+        return self.steps[reference].relation
+
+    def own_port(self, port: str) -> Relation:
+        step = self.plan.own_step(self.name, port)
+        self.own_ports.append(port)
+        self.steps[step.name] = step
+        return step.relation
+
+    def scope(self, columns: Iterable[Column]) -> Scope:
+        return Scope(columns, self.values, self.site.engine)
+
+    def place(self, template: str) -> Place:
+        text = self.values.fill(template, as_path=True)
+        pattern = self.values.fill(template, as_path=True, as_pattern=True)
+        return Place(text, pattern, self.plan.flow.folder)
+
+    def rows(self, query: exp.Query) -> list[tuple[Any, ...]]:
+        return self.plan.executor.rows(query, *self._read_by(query))
+
+    def arrow(self, query: exp.Query) -> "pa.Table":
+        return self.plan.executor.arrow(query, *self._read_by(query))
+
+    def _read_by(self, query: exp.Query) -> list[Step]:
+        self.reads_rows = True
+        names = {table.name for table in query.find_all(exp.Table)}
+        return [step for name, step in self.steps.items() if name in names]
+
+    def keep(self, rows: "pa.Table") -> Relation:
+        import pyarrow as pa
+
+        numbered = rows.append_column(POSITION, pa.arange(0, rows.num_rows))
+        table = self.site.engine.store("FROM computed", computed=numbered)
+        *columns, position = self.site.engine.bind(f"FROM {table.sql}")
+        relation = Relation(f"{self.name}#{table.sql}", tuple(columns), BY_POSITION, (position,))
+        self._kept[relation.name] = table
+        self._kept_relations.append(relation)
+        return relation
+
+    def depend_on(self, identity: str) -> None:
+        self.outside.append(identity)
+
+    @property
+    def _relations(self) -> list[Relation]:
+        return [step.relation for step in self.steps.values()] + self._kept_relations
+
+    def bind(self, query: exp.Query) -> list[Column]:
+        try:
+            sql = trees.to_sql(query)
+        except SqlglotError as error:
+            raise PreplineError(f"DuckDB does not support this: {error}") from None
+        stand_ins = ", ".join(map(self._without_rows, self._relations))
+        if stand_ins:
+            sql = f"WITH {stand_ins} " + (f"FROM ({sql})" if query.args.get("with_") else sql)
+        try:
+            return self.site.engine.bind(sql)
+        except EngineError as error:
+            raise TypeClash(error.message) from None
+
+    def _without_rows(self, relation: Relation) -> str:
+        """A part of a WITH clause that has the relation's columns."""
+        columns = (*relation.columns, *relation.hidden)
+
+        def nulls() -> str:
+            row = (trees.named(trees.null(column.type), column.name) for column in columns)
+            return trees.to_sql(trees.select(row))
+
+        body = self.site.remember(("nulls", columns), nulls)
+        return f"{trees.to_sql(trees.name(relation.name))} AS NOT MATERIALIZED ({body})"
+
+    def check_columns(self, found: Iterable[Reference], settings: Mapping[str, Any]) -> None:
+        """Report every setting that names a column which its input lacks."""
+
+        def check(reference: Reference) -> None:
+            wire = settings.get(reference.refers.of or "")
+            if reference.refers.kind == "column" and isinstance(wire, str):
+                self.input(wire).column(reference.text, reference.setting)
+
+        each(found, check)
+
+    def compile(self, built: Built, name: str, identity: str, *, is_opaque: bool) -> Compiled:
+        query, bound = built.query, self.bind(built.query)
+        # Parquet and Arrow have no 128-bit integer, and would get a float.
+        if wide := [column.name for column in bound if column.type in ("HUGEINT", "UHUGEINT")]:
+            casts = [trees.named(trees.cast(trees.column(n), WIDE_INTEGER), n) for n in wide]
+            query = trees.select([exp.Star(replace=casts)], query)
+            bound = [Column(c.name, WIDE_INTEGER) if c.name in wide else c for c in bound]
+        _refuse_twins(bound)
+        inputs = {relation.name: relation for relation in self._relations}
+        names = {name: relation.names for name, relation in inputs.items()}
+        carried = {} if is_opaque else columns_carried(query, names)
+        columns = []
+        for column in bound:
+            if not column.name.startswith(HIDDEN):
+                origins = (inputs[table].column(old) for table, old in carried.get(column.name, ()))
+                doubt = next((origin.doubt for origin in origins if origin.doubt), None)
+                columns.append(replace(column, doubt=doubt) if doubt else column)
+        if not columns:
+            raise PreplineError("no column is left. Keep at least one.")
+        hidden = tuple(column for column in bound if column.name.startswith(HIDDEN))
+        return Compiled(
+            Relation(name, tuple(columns), built.order, hidden),
+            query,
+            identity,
+            carried,
+            built.guards,
+            tuple(replace(notice, node=self.name) for notice in built.notices),
+            tuple(self.own_ports),
+            self._kept,
+        )
+
+
+def _refuse_twins(columns: list[Column]) -> None:
+    """DuckDB would rename the second of two such columns without a word."""
+    seen: dict[str, str] = {}
+    for column in columns:
+        if (twin := seen.get(column.name.lower())) is not None:
+            cause = "have the same name" if twin == column.name else "differ only in letter case"
+            raise PreplineError(f'the columns "{twin}" and "{column.name}" {cause}. Rename one.')
+        seen[column.name.lower()] = column.name

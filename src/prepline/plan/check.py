@@ -1,0 +1,71 @@
+"""Every problem of a flow at once."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlglot import exp
+
+from prepline.errors import MissingValue, PreplineError, unknown
+from prepline.expressions.parse import parse_expression
+from prepline.expressions.variables import IN_TEMPLATE
+from prepline.flow.document import Flow
+from prepline.plan.execute import attempt
+from prepline.plan.planner import Plan, open_project, values_of
+from prepline.plan.workspace import Workspace
+from prepline.project import Project
+from prepline.settings import Reference
+
+
+def check(
+    flow: Flow, variables: Mapping[str, Any] | None = None, *, project: Project | None = None
+) -> list[PreplineError]:
+    """The flow's problems. A variable with no value is not one. Nothing is written."""
+    project, given = open_project(flow, variables, project)
+    values = values_of(flow, given, may_be_missing=True)
+    problems = list(flow.header_problems)
+    try:
+        values.check_all()
+    except PreplineError as error:
+        problems += error.problems
+    with Workspace(project, flow.header.time_zone) as workspace:
+        by_node = attempt(lambda: node_problems(Plan(workspace, flow, values)))
+    said = {problem.message for problem in problems}
+    problems += (
+        problem
+        for found in by_node.values()
+        for problem in found
+        if not isinstance(problem, MissingValue) and problem.message not in said
+    )
+    return list({str(problem): problem for problem in problems}.values())
+
+
+def node_problems(plan: Plan) -> dict[str, list[PreplineError]]:
+    """Each node's own problems. Below a broken node, those that need no columns are still found."""
+    flow = plan.flow
+    for name in flow.graph.order:
+        plan.blockers(name)
+    return {
+        name: plan.problems.get(name)
+        or [
+            PreplineError(
+                unknown("variable", used, flow.variables), node=name, setting=found.setting
+            )
+            for found in (node.references if plan.blockers(name) else ())
+            for used in variables_in(found)
+            if used not in flow.variables
+        ]
+        for name, node in flow.nodes.items()
+    }
+
+
+def variables_in(found: Reference) -> Iterator[str]:
+    """The variables that a sound setting names."""
+    match found.refers.kind:
+        case "variable":
+            yield found.text
+        case "template":
+            yield from IN_TEMPLATE.findall(found.text)
+        case "expression":
+            yield from (
+                used.name for used in parse_expression(found.text).find_all(exp.Placeholder)
+            )

@@ -1,0 +1,255 @@
+"""A flow and its variable values as steps, each built when it is first asked for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, Self
+
+from prepline.columns import POSITION, Column
+from prepline.connectors.source import Source
+from prepline.errors import PreplineError, TypeClash, about, raise_all
+from prepline.expressions.variables import Value, Values, from_working_folder
+from prepline.flow.document import Flow
+from prepline.flow.node import Node, split_port
+from prepline.operators.base import MAIN, Operator
+from prepline.operators.completeness import EXACT, PARTIAL, Completeness, Level, Matching, Rule
+from prepline.operators.relation import BY_POSITION, Relation
+from prepline.plan.builder import Builder
+from prepline.plan.execute import Executor, settle
+from prepline.plan.step import Compiled, Step, fingerprint, upstream
+from prepline.plan.workspace import Workspace
+from prepline.project import Project
+
+
+def open_project(
+    flow: Flow, variables: Mapping[str, Any] | None, project: Project | None = None
+) -> tuple[Project, dict[str, Any]]:
+    """What a flow may reach, and its values.
+
+    With no project given, the caller is the person at this machine: the project is the flow's
+    folder, and the files that they name are relative to the working folder and may be anywhere.
+    """
+    if project:
+        return project, dict(variables or {})
+    given, files = from_working_folder(flow.variables, variables)
+    return Project.at(flow.folder).granting(files), given
+
+
+def values_of(
+    flow: Flow,
+    given: Mapping[str, Any] | None,
+    *,
+    now: datetime | None = None,
+    may_be_missing: bool = False,
+) -> Values:
+    zone = flow.header.time_zone
+    return Values(flow.variables, given, time_zone=zone, now=now, may_be_missing=may_be_missing)
+
+
+class Plan:
+    """Use it inside `attempt`, from one thread."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        flow: Flow,
+        values: Values,
+        *,
+        is_preview: bool = False,
+        cut: Callable[[Step], Step] | None = None,
+        wants_real_rows: bool = False,
+        settles_clashes: bool = True,
+    ) -> None:
+        self.workspace = workspace
+        self.executor = Executor(workspace)
+        self.flow = flow
+        self.values = values
+        self.is_preview = is_preview
+        # A preview's chance to put other rows, such as the first few, in a step's place.
+        self._cut = cut
+        # Where a join's other side is cut, leave out the rows that may only seem unmatched.
+        self._wants_real_rows = wants_real_rows
+        # Before reporting a type clash, check the guessed types behind it on every row.
+        self._settles_clashes = settles_clashes
+        self._steps: dict[str, Step] = {}
+        self.problems: dict[str, list[PreplineError]] = {}  # of the broken nodes met so far
+        self._blocked: dict[str, list[str]] = {}  # each node, with the broken ones at or above it
+
+    def with_cut(
+        self, cut: Callable[[Step], Step] | None, *, wants_real_rows: bool = False
+    ) -> Self:
+        return type(self)(
+            self.workspace,
+            self.flow,
+            self.values,
+            is_preview=self.is_preview,
+            cut=cut,
+            wants_real_rows=wants_real_rows,
+            settles_clashes=self._settles_clashes,
+        )
+
+    def step(self, reference: str) -> Step:
+        """The step of `node` or `node.port`. Raises the problems of every node in its way."""
+        if problem := self.flow.graph.problem_with(reference):
+            raise PreplineError(problem)
+        name, port = split_port(reference)
+        raise_all([problem for broken in self.blockers(name) for problem in self.problems[broken]])
+        return self.own_step(name, port)
+
+    def blockers(self, name: str) -> list[str]:
+        """The broken nodes at or above this one."""
+        if name not in self._blocked:
+            for other in self.flow.graph.above(name):
+                if other not in self._blocked:
+                    self._blocked[other] = self._try_to_build(other)
+        return self._blocked[name]
+
+    def _try_to_build(self, name: str) -> list[str]:
+        parents = self.flow.graph.parents[name]
+        above = dict.fromkeys(b for parent in parents for b in self._blocked.get(parent, ()))
+        problems = self.flow.problems_of(name)
+        if not above and not problems:
+            try:
+                self.own_step(name, MAIN)
+            except PreplineError as error:
+                self._settle_behind(error, name)
+                problems = list(error.problems)
+        if problems:
+            self.problems[name] = problems
+        return [*above, name] if problems else list(above)
+
+    def _settle_behind(self, error: PreplineError, name: str) -> None:
+        if self._settles_clashes and any(isinstance(p, TypeClash) for p in error.problems):
+            wires = (wire.text for wire in self.flow.nodes[name].inputs)
+            steps = upstream(self._steps[wire] for wire in wires if wire in self._steps)
+            settle((s, s.source.unchecked) for s in steps if s.source and s.source.unchecked)
+
+    def own_step(self, name: str, port: str) -> Step:
+        """A step of a node whose inputs are known to be sound."""
+        reference = f"{name}.{port}" if port else name
+        if reference not in self._steps:
+            with about(node=name):
+                step = self._build(name, port, reference)
+                self._steps[reference] = self._cut(step) if self._cut else step
+        return self._steps[reference]
+
+    def _build(self, name: str, port: str, reference: str) -> Step:
+        node = self.flow.nodes[name]
+        operator = node.operator
+        assert operator
+        wired = [self.own_step(*split_port(wire.text)) for wire in node.inputs]
+        rule = operator.rule(port)
+        matches_only = self._wants_real_rows and _needs_matches_only(rule, port, wired)
+        if matches_only and isinstance(rule, Matching):
+            rule = replace(rule, keeps_matches_only=True)
+        builder = Builder(self, name, {s.name: s for s in wired}, matches_only=matches_only)
+        result = self._compiled(node, operator, port, reference, builder, wired)
+        if isinstance(result, Source):
+            return _source_step(name, operator, result)
+        inputs = (*wired, *(self.own_step(name, other) for other in result.own_ports))
+        completeness = _completeness(rule, result, wired, inputs)
+        whole = fingerprint(node.key, port, result.identity, [s.whole_fingerprint for s in inputs])
+        cut = fingerprint(whole, matches_only, [step.fingerprint for step in inputs])
+        return Step(
+            name,
+            port,
+            operator,
+            result.relation,
+            rule,
+            completeness,
+            whole if completeness.level is Level.EXACT else cut,
+            whole,
+            inputs,
+            compiled=result,
+            notices=result.notices,
+        )
+
+    def _compiled(
+        self,
+        node: Node,
+        operator: Operator,
+        port: str,
+        reference: str,
+        builder: Builder,
+        wired: list[Step],
+    ) -> Compiled | Source:
+        """Built afresh only if something that the last build looked at has changed."""
+        shapes = tuple(step.relation for step in wired)
+        key = (reference, node.key, self.flow.folder, shapes, builder.wants_matches_only)
+
+        def state(names: tuple[str, ...], reads_rows: bool, asks_purpose: bool) -> object:
+            rows = tuple(step.fingerprint for step in wired) if reads_rows else None
+            values = tuple(repr(self._value_or_none(name)) for name in names)
+            return key, values, rows, asks_purpose and self.is_preview
+
+        looked_at = self.workspace.recall(key)
+        if looked_at and (known := self.workspace.recall(state(*looked_at))):
+            return known  # type: ignore[no-any-return]
+        with self.values.recording() as values:
+            builder.check_columns(node.references, node.settings)
+            built = operator.build(builder, port)
+        if isinstance(built, Source):
+            return built
+        identity = fingerprint(values, builder.outside, builder.asks_purpose and self.is_preview)
+        compiled = builder.compile(built, reference, identity, is_opaque=operator.is_opaque)
+        if not builder.outside:
+            looked_at = (tuple(values), builder.reads_rows, builder.asks_purpose)
+            self.workspace.note(state(*self.workspace.note(key, looked_at)), compiled)
+        return compiled
+
+    def _value_or_none(self, name: str) -> Value | None:
+        try:
+            return self.values.get(name)
+        except PreplineError:
+            return None
+
+
+def _needs_matches_only(rule: Rule, port: str, wired: list[Step]) -> bool:
+    if port != MAIN or not isinstance(rule, Matching) or rule.keeps_matches_only:
+        return False
+    inputs = [step.completeness for step in wired]
+    driver = rule.drivers[0]
+    enough = rule.matches_are_real_from
+    return (
+        enough is not None
+        and inputs[1 - driver].level >= enough
+        and not rule.covers(driver, inputs)
+    )
+
+
+def _source_step(name: str, operator: Operator, source: Source) -> Step:
+    relation = Relation(name, source.columns, BY_POSITION, (Column(POSITION, "BIGINT"),))
+    identity = fingerprint(source.identity)
+    notices = tuple(replace(notice, node=name) for notice in source.notices)
+    rule = operator.rule(MAIN)
+    return Step(
+        name,
+        MAIN,
+        operator,
+        relation,
+        rule,
+        EXACT,
+        identity,
+        identity,
+        source=source,
+        notices=notices,
+    )
+
+
+def _completeness(
+    rule: Rule, compiled: Compiled, wired: list[Step], inputs: tuple[Step, ...]
+) -> Completeness:
+    if all(step.is_exact and not step.completeness.keyed for step in inputs):
+        return EXACT
+    # On other rows, a random draw comes out differently.
+    is_random = any(s.compiled and s.compiled.is_volatile for s in inputs[len(wired) :])
+    if compiled.is_volatile or is_random:
+        return EXACT if all(step.is_exact for step in inputs) else PARTIAL
+    carried: list[dict[str, list[str]]] = [{} for _ in wired]
+    # Where one step feeds both sides, a column's name does not tell which side it came from.
+    if len(set(wired)) == len(wired) and any(step.completeness.keyed for step in wired):
+        by_name = {step.name: names for step, names in zip(wired, carried, strict=True)}
+        for output, origins in compiled.carried.items():
+            if len(origins) == 1 and origins[0][0] in by_name:
+                by_name[origins[0][0]].setdefault(origins[0][1], []).append(output)
+    return rule.gives([step.completeness for step in wired], carried)

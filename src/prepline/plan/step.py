@@ -1,0 +1,101 @@
+"""A step is one port of one node, ready to run."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.connectors.source import Source
+from prepline.engines.duckdb import Table
+from prepline.errors import Notice
+from prepline.expressions.binding import is_volatile
+from prepline.operators.base import Guard, Operator
+from prepline.operators.completeness import Completeness, Level, Rule
+from prepline.operators.relation import Relation
+from prepline.plan.usage import Origins, columns_read
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """A step's query and columns. It holds for any input rows, so an edit above seldom redoes it."""
+
+    relation: Relation
+    query: exp.Query
+    identity: str  # of the settings, variable values and outside state that it was built from
+    carried: Origins = field(default_factory=dict)
+    guards: tuple[Guard, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    own_ports: tuple[str, ...] = ()  # other ports of its node that the query reads
+    kept: dict[str, Table] = field(default_factory=dict)  # computed rows, by the query's names
+    _reads: dict[frozenset[str], set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def sql(self) -> str:
+        return trees.to_sql(self.query)
+
+    @cached_property
+    def is_volatile(self) -> bool:
+        return is_volatile(self.query)
+
+    @cached_property
+    def tables(self) -> list[str]:
+        """The name of each table that the query reads, once for each time."""
+        return [table.name for table in self.query.find_all(exp.Table)]
+
+    def reads(self, wanted: Collection[str]) -> set[str]:
+        key = frozenset(wanted)
+        if key not in self._reads:
+            self._reads[key] = columns_read(self.query, key)
+        return self._reads[key]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    node: str
+    port: str
+    operator: Operator
+    relation: Relation
+    rule: Rule
+    completeness: Completeness
+    fingerprint: str  # of these rows
+    whole_fingerprint: str  # of the rows that it would have if nothing above it were cut
+    inputs: tuple["Step", ...] = ()
+    # Its rows come from exactly one of these three.
+    compiled: Compiled | None = None
+    source: Source | None = None
+    table: Table | None = None
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.relation.name
+
+    @property
+    def is_exact(self) -> bool:
+        return self.completeness.level is Level.EXACT
+
+    @cached_property
+    def every_column(self) -> frozenset[str]:
+        """In lower case, hidden ones too."""
+        return frozenset(c.name.lower() for c in (*self.relation.columns, *self.relation.hidden))
+
+
+def upstream(steps: Iterable[Step], stop_at: Collection[Step] = ()) -> list[Step]:
+    """These steps and all that feed them, inputs first."""
+    done: dict[Step, None] = {}
+    waiting = list(steps)[::-1]
+    while waiting:
+        step = waiting[-1]
+        inputs = [] if step in stop_at else [other for other in step.inputs if other not in done]
+        if inputs:
+            waiting += inputs[::-1]
+        else:
+            done[waiting.pop()] = None
+    return list(done)

@@ -1,0 +1,1 @@
+"""Previews: scan modes, fidelity, checkpoints and profiles."""

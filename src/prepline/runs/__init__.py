@@ -1,0 +1,1 @@
+"""Runs: compute and stage everything, then commit."""

@@ -1,0 +1,1 @@
+"""The designer's HTTP interface. It holds no logic that the Python API lacks."""

@@ -1,0 +1,117 @@
+"""Small builders for sqlglot trees. Names and values enter SQL only through trees."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from sqlglot import ErrorLevel, exp
+
+from prepline.columns import EMPTY
+from prepline.errors import PreplineError
+
+
+def name(text: str) -> exp.Identifier:
+    return exp.Identifier(this=text, quoted=True)
+
+
+def column(column_name: str, table_name: str | None = None) -> exp.Column:
+    return exp.Column(this=name(column_name), table=name(table_name) if table_name else None)
+
+
+def table(table_name: str, alias: str | None = None) -> exp.Table:
+    return exp.Table(
+        this=name(table_name), alias=exp.TableAlias(this=name(alias)) if alias else None
+    )
+
+
+def named(value: exp.Expr, alias: str) -> exp.Expr:
+    if isinstance(value, exp.Column) and value.name == alias:
+        return value
+    return exp.Alias(this=value, alias=name(alias))
+
+
+def text(value: str) -> exp.Literal:
+    if "\0" in value:
+        raise PreplineError(f"the text {value!r} holds a NUL character. Remove it.")
+    return exp.Literal.string(value)
+
+
+def number(value: int) -> exp.Expr:
+    return exp.Literal.number(value)
+
+
+def call(function: str, *arguments: exp.Expr) -> exp.Expr:
+    """A DuckDB function, written exactly as named."""
+    return exp.Anonymous(this=function, expressions=list(arguments))
+
+
+@cache
+def _data_type(type: str) -> exp.DataType:
+    if EMPTY in type:  # sqlglot has no spelling for DuckDB's type of an empty column
+        return exp.DataType(this=exp.DType.USERDEFINED, kind=type)
+    return exp.DataType.build(type, dialect="duckdb", udt=True)
+
+
+def cast(value: exp.Expr, type: str) -> exp.Expr:
+    return exp.Cast(this=value, to=_data_type(type).copy())
+
+
+def try_cast(value: exp.Expr, type: str) -> exp.Expr:
+    return exp.TryCast(this=value, to=_data_type(type).copy())
+
+
+def null(type: str) -> exp.Expr:
+    return exp.Null() if type == EMPTY else cast(exp.Null(), type)
+
+
+def is_null(value: exp.Expr) -> exp.Expr:
+    return exp.Is(this=grouped(value), expression=exp.Null())
+
+
+def negated(condition: exp.Expr) -> exp.Expr:
+    return exp.Not(this=grouped(condition))
+
+
+def is_true(condition: exp.Expr) -> exp.Expr:
+    """The condition, with null counted as false."""
+    return exp.Coalesce(this=condition, expressions=[exp.false()])
+
+
+def all_of(conditions: Iterable[exp.Expr]) -> exp.Expr:
+    listed = list(conditions)
+    return exp.and_(*listed, copy=False) if listed else exp.true()
+
+
+def grouped(value: exp.Expr) -> exp.Expr:
+    """In brackets, where it could otherwise bind to an operator beside it."""
+    is_whole = isinstance(value, exp.Column | exp.Literal | exp.Paren | exp.Cast | exp.Anonymous)
+    return value if is_whole else exp.Paren(this=value)
+
+
+def count_rows() -> exp.Expr:
+    return exp.Count(this=exp.Star())
+
+
+def ordered(value: exp.Expr, descending: bool = False) -> exp.Ordered:
+    return exp.Ordered(this=value, desc=descending or None, nulls_first=False)
+
+
+def row_number(order: Iterable[exp.Ordered] = (), partition: Iterable[exp.Expr] = ()) -> exp.Window:
+    keys = list(order)
+    return exp.Window(
+        this=exp.RowNumber(),
+        partition_by=list(partition),
+        order=exp.Order(expressions=keys) if keys else None,
+    )
+
+
+def select(columns: Iterable[exp.Expr], source: exp.Expr | None = None) -> exp.Select:
+    """SELECT from a table, a table function or another query."""
+    if isinstance(source, exp.Select | exp.SetOperation):
+        source = exp.Subquery(this=source, alias=exp.TableAlias(this=name("rows")))
+    elif isinstance(source, exp.Func):
+        source = exp.Table(this=source)
+    return exp.Select(expressions=list(columns), from_=source and exp.From(this=source))
+
+
+def to_sql(tree: exp.Expr) -> str:
+    return tree.sql(dialect="duckdb", unsupported_level=ErrorLevel.RAISE, comments=False)
