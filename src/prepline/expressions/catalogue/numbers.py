@@ -1,0 +1,82 @@
+"""Functions of numbers."""
+
+from prepline.expressions.catalogue.entry import Entry
+
+ENTRIES: tuple[Entry, ...] = (
+    ("abs(number)", "The number without its sign.", "abs(-12.50)", "12.50"),
+    ("sign(number)", "-1, 0 or 1, as the number is below, at or above zero.", "sign(-12.5)", "-1"),
+    (
+        "round(number, [places])",
+        "Rounds halves away from zero. Negative places round to tens, hundreds and so on.",
+        "round(2.345, 2)",
+        "2.35",
+    ),
+    (
+        "round_even(number, places)",
+        "Rounds halves to the even neighbour.",
+        "round_even(2.5, 0) = 2",
+        "true",
+    ),
+    ("floor(number)", "The nearest whole number at or below.", "floor(-2.5)", "-3"),
+    ("ceil(number)", "The nearest whole number at or above.", "ceil(2.1)", "3"),
+    (
+        "trunc(number, [places])",
+        "Drops the digits after the point, or after these places.",
+        "trunc(-2.78, 1)",
+        "-2.7",
+    ),
+    (
+        "mod(number, divisor)",
+        "The remainder, which has the sign of the number. Null if the divisor is zero.",
+        "mod(17, 5)",
+        "2",
+    ),
+    (
+        "divide(number, divisor)",
+        "For integers, how many whole times the divisor fits. Also written //.",
+        "divide(17, 5)",
+        "3",
+    ),
+    ("power(number, exponent)", "The number raised to a power.", "power(1.5, 2)", "2.25"),
+    ("sqrt(number)", "The square root.", "sqrt(6.25)", "2.5"),
+    ("cbrt(number)", "The cube root.", "round(cbrt(10), 3)", "2.154"),
+    ("exp(number)", "e raised to this power.", "round(exp(1), 3)", "2.718"),
+    ("ln(number)", "The natural logarithm.", "round(ln(10), 3)", "2.303"),
+    ("log10(number)", "The logarithm to base 10.", "round(log10(500), 3)", "2.699"),
+    ("log2(number)", "The logarithm to base 2.", "round(log2(10), 3)", "3.322"),
+    ("gcd(integer, other)", "The greatest common divisor.", "gcd(12, 18)", "6"),
+    ("lcm(integer, other)", "The least common multiple.", "lcm(4, 6)", "12"),
+    ("pi()", "The ratio of a circle's circumference to its diameter.", "round(pi(), 4)", "3.1416"),
+    ("radians(degrees)", "An angle in radians.", "round(radians(90), 3)", "1.571"),
+    ("degrees(radians)", "An angle in degrees.", "round(degrees(1), 1)", "57.3"),
+    ("sin(radians)", "The sine.", "round(sin(1), 3)", "0.841"),
+    ("cos(radians)", "The cosine.", "round(cos(1), 2)", "0.54"),
+    ("tan(radians)", "The tangent.", "round(tan(1), 3)", "1.557"),
+    ("asin(number)", "The angle, in radians, that has this sine.", "round(asin(0.5), 3)", "0.524"),
+    (
+        "acos(number)",
+        "The angle, in radians, that has this cosine.",
+        "round(acos(0.5), 3)",
+        "1.047",
+    ),
+    ("atan(number)", "The angle, in radians, that has this tangent.", "round(atan(1), 3)", "0.785"),
+    (
+        "atan2(y, x)",
+        "The angle, in radians, from the x axis to a point.",
+        "round(atan2(1, -1), 3)",
+        "2.356",
+    ),
+    ("isnan(number)", 'Whether a float is "not a number".', "isnan(CAST('nan' AS DOUBLE))", "true"),
+    (
+        "isfinite(number)",
+        'Whether a float is neither infinite nor "not a number".',
+        "isfinite(CAST('inf' AS DOUBLE))",
+        "false",
+    ),
+    (
+        "random()",
+        "A number from 0 up to 1, different for each row and each run.",
+        "random() < 1",
+        "true",
+    ),
+)
