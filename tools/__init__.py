@@ -1,0 +1,1 @@
+"""Scripts for working on Prepline. They are not part of the package."""
