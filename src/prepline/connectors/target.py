@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from prepline.columns import Column
 from prepline.connectors.source import Source
+from prepline.errors import PreplineError
 
 Mode = Literal["overwrite", "append", "update", "upsert", "delete"]
 KEYED_MODES = ("update", "upsert", "delete")
@@ -67,6 +68,14 @@ class Staged:
     keys: Sequence[Any] = ()
 
 
+class PartlyCommitted(PreplineError):
+    """A store of several files changed some of them, and could not take that back."""
+
+    def __init__(self, message: str, changed: Sequence[str]) -> None:
+        super().__init__(message)
+        self.changed = changed
+
+
 class Transaction(ABC):
     """All that one run changes in one store. It holds the store's lock until it is closed."""
 
@@ -77,6 +86,10 @@ class Transaction(ABC):
     @abstractmethod
     def commit(self) -> None:
         """Make every staged write visible at once."""
+
+    def undo(self) -> bool:
+        """Take back a commit, and say whether that worked."""
+        return False
 
     @abstractmethod
     def close(self) -> None:
@@ -92,6 +105,8 @@ class Target(ABC):
     # Staging changes nothing that a source reads, so the rows may be computed as they are written.
     # Otherwise all rows of all outputs are computed before the first is staged.
     stages_aside: ClassVar[bool] = False
+    # Its transaction calls `fitting.fitted` itself, because only it knows what the rows will meet.
+    fits_rows: ClassVar[bool] = False
 
     name: str  # as messages spell it, with no secret: `shop.sqlite, table orders`
     store: str  # the same for all targets that share a lock and a transaction

@@ -1,0 +1,72 @@
+"""Rows on their way to a target: reshaped, kept, and read in order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import HIDDEN, POSITION
+from prepline.connectors.target import Result, Rows
+from prepline.engines.duckdb import DuckDB, Table
+from prepline.engines.jobs import current_job
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+GIVEN = f"{HIDDEN}given"  # what queries call an output's rows
+CURRENT = f"{HIDDEN}current"  # and the rows that its target has
+ROWS_IN_A_BATCH = 50_000
+
+
+def over(query: exp.Query, **parts: str | Table) -> str:
+    """The SQL of a query that reads these tables and SELECTs by their names."""
+    bodies = {n: f"FROM {p.sql}" if isinstance(p, Table) else p for n, p in parts.items()}
+    clause = ", ".join(f'"{name}" AS NOT MATERIALIZED ({body})' for name, body in bodies.items())
+    return f"WITH {clause} {trees.to_sql(query)}"
+
+
+def given(*columns: exp.Expr) -> exp.Select:
+    return trees.select(columns, trees.table(GIVEN))
+
+
+def numbering(order: Iterable[exp.Ordered] = ()) -> exp.Expr:
+    """`POSITION`, from 0 and without gaps."""
+    return trees.named(exp.Sub(this=trees.row_number(order), expression=trees.number(1)), POSITION)
+
+
+@dataclass(frozen=True)
+class Projected:
+    """Other rows, with these columns instead."""
+
+    rows: Rows
+    columns: list[exp.Expr]
+
+    def run(self, action: Callable[[str], Result]) -> Result:
+        return self.rows.run(lambda sql: action(over(given(*self.columns), **{GIVEN: sql})))
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The rows of a table that was filled in their order, and has their `POSITION`."""
+
+    table: Table
+    where: exp.Expr | None = None  # a plain comparison: the engine keeps the order through one
+
+    def run(self, action: Callable[[str], Result]) -> Result:
+        query = given(exp.Star(except_=[trees.column(POSITION)])).where(self.where)
+        return action(over(query, **{GIVEN: self.table}))
+
+
+def keep(rows: Rows, engine: DuckDB) -> Kept:
+    if isinstance(rows, Kept) and rows.where is None:
+        return rows
+    return Kept(Projected(rows, [exp.Star(), numbering()]).run(engine.store))
+
+
+def batches(engine: DuckDB, sql: str) -> Iterator["pa.RecordBatch"]:
+    with engine.connection() as connection:
+        for batch in connection.sql(sql).to_arrow_reader(ROWS_IN_A_BATCH):
+            current_job().check()
+            yield batch

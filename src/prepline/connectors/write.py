@@ -1,0 +1,66 @@
+"""Opens the target that an output's settings name."""
+
+from importlib import import_module
+from pathlib import Path, PurePath
+
+from prepline.connectors.source import Place, Site
+from prepline.connectors.target import Target
+from prepline.connectors.writers.file import FileTarget, writer_for
+from prepline.connectors.writers.settings import WriteSettings
+from prepline.errors import PreplineError, about
+
+_DATABASE_FORMATS = ("sqlite", "duckdb", "delta")
+_DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb")
+
+
+def open_target(
+    settings: WriteSettings,
+    site: Site,
+    place: Place | None,
+    *,
+    table: str | None = None,
+    sheet: str | None = None,
+    split_by: str | None = None,
+) -> Target:
+    """`place`, `table` and `sheet` are those settings with their variables filled in."""
+
+    def file_target(path: Path, name: str) -> Target:
+        return FileTarget(path, name, writer_for(name, settings, site, sheet))
+
+    if table or settings.connection or _may_be_a_database(settings, place):
+        databases = import_module("prepline.connectors.databases")
+        target: Target | None = databases.open_database_target(
+            site, place, table, settings.connection, format=settings.format, file_target=file_target
+        )
+        if target and split_by:
+            raise PreplineError("only local files can be split.", setting="split_by")
+        if target:
+            return target
+    if place is None:
+        raise PreplineError(
+            "say where to write: a path, or a connection and a table.", setting="path"
+        )
+    with about(setting="path"):
+        if table:
+            raise PreplineError(
+                f'"{place.text}" is not a database, so it has no tables.', setting="table"
+            )
+        if split_by:
+            from prepline.connectors.writers.split import SplitTarget
+
+            return SplitTarget(place, split_by, writer_for(place.text, settings, site, sheet))
+        path = site.project.resolve(place.text, place.base)
+        if path.is_dir():
+            raise PreplineError(f'"{place.text}" is a folder. Name a file in it.')
+        return file_target(path, site.project.shown(path))
+
+
+def _may_be_a_database(settings: WriteSettings, place: Place | None) -> bool:
+    return settings.format in _DATABASE_FORMATS or (
+        place is not None
+        and (
+            "://" in place.text
+            or PurePath(place.text).suffix.lower() in _DATABASE_SUFFIXES
+            or (place.base / place.text / "_delta_log").is_dir()
+        )
+    )

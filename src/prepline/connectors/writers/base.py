@@ -1,0 +1,84 @@
+"""What a file format provides: a new file, and a copy of an existing one with some rows changed."""
+
+import gzip
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Literal
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import Column
+from prepline.connectors.readers.settings import Format, ReadSettings
+from prepline.connectors.source import Site, Source
+from prepline.connectors.target import Field, Rows
+from prepline.connectors.writers.settings import WriteSettings
+from prepline.errors import PreplineError
+
+if TYPE_CHECKING:
+    from prepline.connectors.writers.edits import Edits
+
+
+class Existing(ABC):
+    """A file with columns, which is to be changed in part."""
+
+    source: Source  # its rows, with every type checked
+
+    @property
+    def fields(self) -> list[Field]:
+        return [Field(column.name, None) for column in self.source.columns]
+
+    @abstractmethod
+    def edit(self, new: Path, edits: "Edits") -> None:
+        """Write a copy with the edits, in which everything else is as it was."""
+
+
+@dataclass(frozen=True)
+class Writer(ABC):
+    format: Format
+    is_gzip: bool
+    settings: WriteSettings
+    sheet: str | None
+    site: Site
+
+    @abstractmethod
+    def create(self, new: Path, columns: Sequence[Column], rows: Rows, old: Path | None) -> int:
+        """Write these rows in place of those of `old`, and count them."""
+
+    @abstractmethod
+    def open(self, path: Path, name: str) -> Existing | None:
+        """None if the file has no columns yet."""
+
+    @property
+    def for_reading(self) -> ReadSettings:
+        return self.settings.for_reading(self.format, self.sheet)
+
+    def copy(self, rows: Rows, path: Path, **options: exp.Expr) -> int:
+        """Have the engine write the rows."""
+        listed = "".join(f", {name} {trees.to_sql(value)}" for name, value in options.items())
+        to = f"TO {trees.to_sql(trees.text(str(path)))} (use_tmp_file false{listed})"
+        return rows.run(lambda sql: self.site.engine.execute(f"COPY ({sql}) {to}"))
+
+
+def open_bytes(path: Path, mode: Literal["rb", "wb"], is_gzip: bool) -> IO[bytes]:
+    if is_gzip:
+        return gzip.open(path, mode, compresslevel=6)  # type: ignore[return-value]
+    return path.open(mode)
+
+
+def settled(opener: Callable[[], Source]) -> Source:
+    """The source, with its guessed types checked on every row."""
+    source = opener()
+    while source.unchecked and source.settle(source.unchecked):
+        source = opener()
+    return source
+
+
+def cannot_keep(name: str, what: str) -> PreplineError:
+    return PreplineError(
+        f'"{name}" cannot be changed in part, because {what}. Write another file, or use the '
+        "mode overwrite.",
+        setting="mode",
+    )

@@ -1,0 +1,94 @@
+"""The outputs of a run: which they are, their order, and their targets."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from prepline.connectors.source import Place, Site
+from prepline.connectors.target import Target
+from prepline.errors import PreplineError, about, each, raise_all
+from prepline.expressions.variables import Values
+from prepline.flow.document import Flow
+from prepline.flow.node import split_port
+from prepline.operators.output import Output
+
+
+@dataclass(frozen=True, eq=False)
+class Destination:
+    node: str
+    output: Output
+    target: Target
+
+
+def output_names(flow: Flow, until: str | None) -> list[str]:
+    """The outputs that a run writes, in their order. Raises if the flow itself is broken."""
+    raise_all(flow.header_problems)
+    if until is not None and (problem := flow.graph.problem_with(until)):
+        raise PreplineError(problem, setting="until")
+    names = [name for name, node in flow.nodes.items() if node.kind is Output]
+    # A node whose type is misspelt may well be an output.
+    unclear = [name for name, node in flow.nodes.items() if node.kind is None]
+    ends = [*names, *unclear] if until is None else [split_port(until)[0]]
+    raise_all([problem for name in flow.graph.above(*ends) for problem in flow.problems_of(name)])
+    wanted = names if until is None else [name for name in names if name == until]
+    ranks = {name: output_of(flow, name).order for name in wanted}
+    in_order = sorted(wanted, key=lambda name: (ranks[name] is None, ranks[name] or 0))
+    return list(dict.fromkeys(member for name in in_order for member in _family_line(flow, name)))
+
+
+def output_of(flow: Flow, name: str) -> Output:
+    output = flow.nodes[name].operator
+    assert isinstance(output, Output)
+    return output
+
+
+def _family_line(flow: Flow, name: str) -> list[str]:
+    """The output after its parents, without which it has no keys."""
+    line = [name]
+    while parent := output_of(flow, line[0]).parent:
+        node = flow.nodes.get(parent.output)
+        if not (node and isinstance(node.operator, Output) and node.operator.generated_key):
+            raise PreplineError(
+                f'"{parent.output}" must be an output with a generated_key.',
+                node=line[0],
+                setting="parent.output",
+            )
+        line.insert(0, parent.output)
+    return line
+
+
+def destination(flow: Flow, site: Site, values: Values, name: str) -> Destination:
+    def place(template: str) -> Place:
+        text = values.fill(template, as_path=True)
+        return Place(text, text, flow.folder)
+
+    output = output_of(flow, name)
+    with about(node=name):
+        return Destination(name, output, output.target(site, values, place))
+
+
+def destinations(flow: Flow, site: Site, values: Values, names: list[str]) -> list[Destination]:
+    found = dict(zip(names, each(names, partial(destination, flow, site, values)), strict=True))
+    written: dict[tuple[str, str], Destination] = {}
+    for one in found.values():
+        earlier = written.setdefault((one.target.store, one.target.name), one)
+        if earlier is not one and one.output.mode == "overwrite":
+            raise PreplineError(
+                f'overwriting "{one.target.name}" would undo what "{earlier.node}" writes to it. '
+                "Give one of them another target, or use the mode append.",
+                node=one.node,
+                setting="mode",
+            )
+        if one.output.parent:
+            _require_one_commit(one, found[one.output.parent.output])
+    return list(found.values())
+
+
+def _require_one_commit(child: Destination, parent: Destination) -> None:
+    are_files = child.target.fits_rows and parent.target.fits_rows
+    if child.target.store != parent.target.store and not are_files:
+        raise PreplineError(
+            f'"{child.target.name}" and "{parent.target.name}" cannot be written all or nothing. '
+            "Put parents and children in one database.",
+            node=child.node,
+            setting="parent",
+        )

@@ -1,0 +1,126 @@
+"""Runs a flow: lock the targets, compute and stage everything, and only then commit."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from prepline import trees
+from prepline.connectors.changes import counts_of
+from prepline.errors import Notice, PreplineError, about, each, unknown
+from prepline.expressions.variables import Values
+from prepline.flow.document import Flow
+from prepline.operators.output import CHANGES
+from prepline.plan.execute import attempt
+from prepline.plan.planner import Plan, open_project, values_of
+from prepline.plan.workspace import Workspace
+from prepline.project import Project
+from prepline.runs.commit import Commit
+from prepline.runs.computing import count_in_full, keep_steps, refuse_stand_ins, side_steps
+from prepline.runs.outputs import Destination, destinations, output_names
+from prepline.runs.result import OutputResult, Progress, RunResult
+from prepline.runs.staging import Stager
+
+ENGINES = ("duckdb",)
+
+
+def run(
+    flow: Flow,
+    variables: Mapping[str, Any] | None = None,
+    *,
+    until: str | None = None,
+    engine: str | None = None,
+    project: Project | None = None,
+    write: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> RunResult:
+    """Run the flow on all its data, or only the node `until` and those that feed it.
+
+    If anything fails before the commit, every target is as it was. With `write=False` no target is
+    locked or changed, and the result says what would have been written.
+    """
+    started = time.perf_counter()
+    if engine is not None and engine not in ENGINES:
+        raise PreplineError(unknown("engine", engine, ENGINES))
+    project, given = open_project(flow, variables, project)
+    values = values_of(flow, given)
+    values.check_all()
+    names = output_names(flow, until)
+    with Workspace(project, flow.header.time_zone) as workspace:
+        targets = destinations(flow, workspace, values, names)
+        work = _Run(workspace, flow, values, targets, until, on_progress)
+        result = attempt(work.write if write else work.rehearse)
+    return replace(result, seconds=time.perf_counter() - started)
+
+
+class _Run:
+    def __init__(
+        self,
+        workspace: Workspace,
+        flow: Flow,
+        values: Values,
+        targets: list[Destination],
+        until: str | None,
+        on_progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self._new_plan = lambda: Plan(workspace, flow, values)
+        self._targets, self._until, self._on_progress = targets, until, on_progress
+        self._done = 0
+        later = [t for t in targets if not t.target.stages_aside or t.output.parent]
+        self._total = 2 + len(targets) + len(later)
+
+    def write(self) -> RunResult:
+        self._done = 0
+        self._begin("Opening the sources and targets")
+        # Locked before any source is opened, because a flow may read its own target.
+        with Commit(self._targets) as commit:
+            plan = self._new_plan()
+            result = self._computed(plan)
+            outputs = Stager(plan, self._targets, self._begin).stage(commit)
+            self._begin("Committing")
+            commit.commit()
+        return _with_outputs(replace(result, is_written=bool(outputs)), outputs)
+
+    def rehearse(self) -> RunResult:
+        self._done = 0
+        self._begin("Opening the sources")
+        plan = self._new_plan()
+        result = self._computed(plan)
+        return _with_outputs(result, [self._rehearsed(plan, one) for one in self._targets])
+
+    def _computed(self, plan: Plan) -> RunResult:
+        """Everything but the outputs' own rows."""
+        names = [one.node for one in self._targets]
+        last = [self._until] if self._until and not names else []
+        ends = each([*names, *last], plan.step)
+        sides, notices = side_steps(plan, ends) if self._until is None else ([], [])
+        refuse_stand_ins([*ends, *sides])
+        keep_steps(plan, ends)
+        notices = [*plan.executor.notices(*ends, *sides), *notices]
+        if not ends:
+            notices.append(Notice("this flow has no output node, so nothing was written."))
+        row_counts = {}
+        for name in last:
+            self._begin(f"Computing {name}", name)
+            row_counts[name] = count_in_full(plan, plan.step(name))
+        return RunResult([], notices, False, row_counts)
+
+    def _rehearsed(self, plan: Plan, one: Destination) -> OutputResult:
+        self._begin(f"Computing {one.node}", one.node)
+        rows = count_in_full(plan, plan.step(one.node))
+        step = plan.step(f"{one.node}.{CHANGES}")
+        change = trees.column(step.relation.names[0])
+        tally = step.relation.select(change, trees.count_rows()).group_by(change)
+        with about(node=one.node):
+            counts = counts_of(plan.executor.rows(tally, step))
+        return OutputResult(one.node, one.target.name, one.output.mode, rows, counts)
+
+    def _begin(self, text: str, node: str | None = None) -> None:
+        if self._on_progress:
+            self._on_progress(Progress(text, node, min(self._done, self._total - 1), self._total))
+        self._done += 1
+
+
+def _with_outputs(result: RunResult, outputs: list[OutputResult]) -> RunResult:
+    row_counts = result.row_counts | {output.node: output.rows for output in outputs}
+    return replace(result, outputs=outputs, row_counts=row_counts)
