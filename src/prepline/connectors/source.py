@@ -1,7 +1,7 @@
 """What the planner needs from anything that can be read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +31,7 @@ class Site(Protocol):
 
     engine: DuckDB
     project: Project
+    is_for_previews: bool
 
     def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
         """`make()`, once for each key while the engine lives. Put the file's identity in the key."""
@@ -53,6 +54,8 @@ class Source(ABC):
     is_text: bool = False
     # For a database, which has no identity of its own: when it was read.
     read_at: datetime | None = None
+    # Where the data is missing and no rows stand in for it: a sentence that says what to supply.
+    stand_in: str | None = None
 
     @abstractmethod
     def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
@@ -63,6 +66,10 @@ class Source(ABC):
         unchecked column that does not fit its type, whatever filters follow. With `first`, it
         gives just that many rows from the start, in time that does not depend on the size.
         """
+
+    def filtered(self, used: Collection[str], where: Sequence[exp.Expr]) -> exp.Query:
+        """Like `query`. Rows that fail a condition will be dropped anyway, so may be left out."""
+        return self.query(used)
 
     def settle(self, columns: Collection[str]) -> bool:
         """Check these unchecked columns on every row, and say whether any type changed.

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import time
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from prepline.project import Project
 if TYPE_CHECKING:
     import pyarrow as pa
 
+BYTES_IN_A_CELL = 16  # an estimate; the engine's memory limit is the hard bound
 _SETTINGS_OF_A_CONNECTION = (
     "enable_progress_bar",
     "enable_progress_bar_print",
@@ -51,6 +53,10 @@ class Table:
         self.sql = sql  # its name, as a query spells it
         self.rows = rows
         self.file = file
+        # What it takes and what it saves, for deciding which tables to keep.
+        self.bytes = 0
+        self.seconds_to_compute = 0.0
+        self.used_at = time.monotonic()
 
 
 class DuckDB:
@@ -144,6 +150,10 @@ class DuckDB:
             table.rows = connection.execute(f"CREATE TABLE {table.sql} AS {sql}").fetchall()[0][0]
             if file:
                 connection.execute(f"CHECKPOINT {name}")
+            width = len(connection.sql(f"FROM {table.sql}").columns)
+        table.bytes = file.stat().st_size if file else width * (table.rows + 1) * BYTES_IN_A_CELL
+        table.seconds_to_compute = time.monotonic() - table.used_at
+        table.used_at = time.monotonic()
         return table
 
     def drop_unused(self) -> None:

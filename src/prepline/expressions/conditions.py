@@ -75,8 +75,8 @@ TESTS: dict[str, Test] = {
 
 
 class Condition(Model):
-    column: ColumnName
-    operator: ConditionOperator
+    column: ColumnName = Field(description="The column to test.")
+    operator: ConditionOperator = Field(description="The three `not_` operators keep nulls.")
     value: str | list[str] | None = Field(None, description="Converted to the column's type.")
     variable: VariableName | None = Field(None, description="A variable, in place of a value.")
     ignore_case: bool = Field(False, description="Compare text whatever its letter case.")

@@ -37,12 +37,12 @@ _READERS = {
 
 
 class Variable(Model):
-    type: VariableType
+    type: VariableType = Field(description="What kind of value it holds.")
     default: str | list[str] | dict[str, Any] | None = Field(
         None, description="The value used when none is given."
     )
-    label: str | None = None
-    description: str | None = None
+    label: str | None = Field(None, description="The name shown in the designer.")
+    description: str | None = Field(None, description="A hint for whoever gives the value.")
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 from prepline.errors import PreplineError, unknown
 from prepline.expressions.variables import NAME, Variable
 from prepline.files import replace_text
+from prepline.flow.canvas import Group, Note
 from prepline.flow.graph import Graph
 from prepline.flow.node import Node, read_node
 from prepline.flow.yaml_file import read_yaml, write_yaml
@@ -38,14 +39,21 @@ class Header(Model):
     """The keys at the top of a flow file."""
 
     prepline: Literal["1"] = Field(description="The version of the file format.")
-    name: str | None = None
-    description: str | None = None
+    name: str | None = Field(None, description="The flow's title. Without one, its file's name.")
+    description: str | None = Field(None, description="What the flow is for.")
     time_zone: Annotated[str, AfterValidator(_known_zone)] = Field(
         "UTC", description="Governs `today`, date parts and how zoned timestamps are shown."
     )
-    variables: dict[str, Any] | None = None
-    nodes: dict[str, Any] | None = None
-    preview: PreviewSettings = PreviewSettings.model_construct()
+    variables: dict[str, Any] | None = Field(None, description="The flow's variables, by name.")
+    scenarios: dict[str, dict[str, str | list[str] | dict[str, Any]]] | None = Field(
+        None, description="Named sets of variable values, to try in the designer."
+    )
+    nodes: dict[str, Any] | None = Field(None, description="The flow's nodes, by name.")
+    preview: PreviewSettings = Field(
+        PreviewSettings.model_construct(), description="Settings for previews; runs ignore them."
+    )
+    groups: dict[str, Group] | None = Field(None, description="Frames around nodes on the canvas.")
+    notes: dict[str, Note] | None = Field(None, description="Notes on the canvas.")
     layout: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]] | None = Field(
         None, description="Where each node stands on the canvas."
     )

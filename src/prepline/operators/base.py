@@ -1,7 +1,7 @@
 """What an operator is: its settings, ports, summary, query and completeness rule."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol
 
@@ -25,22 +25,25 @@ Category = Literal["Data", "Rows", "Columns", "Combine", "Summarise", "Code", "R
 Scan = Literal["auto", "all"] | int
 
 
-def _scan_setting(*words: str) -> tuple[BeforeValidator, WithJsonSchema]:
-    def read(value: object) -> str | int:
-        text = str(value)
-        if text in words:
-            return text
-        if text.isascii() and text.isdigit() and 0 < len(text.lstrip("0")) < 19:
-            return int(text)
-        raise ValueError(f'"{value}" is not {", ".join(words)} or a number of rows above 0.')
-
-    schema = {"anyOf": [{"enum": list(words)}, {"type": "integer", "minimum": 1}]}
-    return BeforeValidator(read), WithJsonSchema(schema)
+def read_scan(value: object) -> Scan:
+    text = str(value)
+    if text in ("auto", "all"):
+        return "auto" if text == "auto" else "all"
+    if text.isascii() and text.isdigit() and 0 < len(text.lstrip("0")) < 19:
+        return int(text)
+    raise ValueError(f'"{value}" is not auto, all or a number of rows above 0.')
 
 
-_FLOW_SCAN, _FLOW_SCAN_SCHEMA = _scan_setting("auto", "all")
-_NODE_SCAN, _NODE_SCAN_SCHEMA = _scan_setting("inherit", "auto", "all")
-ScanSetting = Annotated[Scan, _FLOW_SCAN, _FLOW_SCAN_SCHEMA]
+def _scan_schema(*words: str) -> WithJsonSchema:
+    return WithJsonSchema({"anyOf": [{"enum": list(words)}, {"type": "integer", "minimum": 1}]})
+
+
+ScanSetting = Annotated[Scan, BeforeValidator(read_scan), _scan_schema("auto", "all")]
+NodeScan = Annotated[
+    Literal["inherit"] | Scan,
+    BeforeValidator(lambda value: value if value == "inherit" else read_scan(value)),
+    _scan_schema("inherit", "auto", "all"),
+]
 RowCount = Annotated[int, Field(ge=0, lt=2**62)]
 
 
@@ -82,8 +85,8 @@ class Context(Protocol):
     def input(self, reference: str) -> Relation:
         """The input that a `NodeRef` setting names."""
 
-    def own_port(self, port: str) -> Relation:
-        """Another port of this node, which may be one that users do not see."""
+    def port_of(self, node: str, port: str) -> Relation:
+        """A port of this node or of one that feeds it. It may be one that users do not see."""
 
     def scope(self, columns: Iterable[Column]) -> Scope: ...
 
@@ -119,7 +122,7 @@ class Operator(Model, ABC):
     type: str
     label: str | None = Field(None, description="The name shown on the canvas.")
     description: str | None = Field(None, description="A note for whoever reads the flow.")
-    scan: Annotated[Literal["inherit"] | Scan, _NODE_SCAN, _NODE_SCAN_SCHEMA] = Field(
+    scan: NodeScan = Field(
         "inherit", description="What a preview of this node reads: auto, all, or the first N rows."
     )
     checkpoint: Literal["auto", "on", "off"] = Field(
@@ -136,6 +139,18 @@ class Operator(Model, ABC):
     def rule(self, port: str) -> Rule:
         """What this port gives when its input is incomplete."""
         return Everything()
+
+    def counted_ports(self) -> Iterable[str]:
+        """The other ports whose rows are counted with the main one's. They must be cheap."""
+        return self.other_ports
+
+    def why_empty(self, node: Context, port: str) -> str:
+        """Why no row leaves by this port, though rows came in. It ends a sentence."""
+        return f"no row is left by `{self.summary()}`"
+
+    def remarks(self, inputs: Sequence[int], ports: Mapping[str, int]) -> Iterable[str]:
+        """What the exact counts of rows in and out should make the user notice."""
+        return ()
 
 
 # Settings that never change a node's rows.

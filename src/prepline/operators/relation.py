@@ -55,6 +55,13 @@ class Relation:
     order: Order
     hidden: tuple[Column, ...] = field(default=())  # the columns of `order`
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.name, self.columns, self.order))
+
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]

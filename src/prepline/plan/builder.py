@@ -36,7 +36,7 @@ class Builder:
         self.site: Site = plan.workspace
         self.plan = plan
         self.steps = dict(inputs)  # by the names that its queries use
-        self.own_ports: list[str] = []
+        self.other_ports: list[tuple[str, str]] = []
         self.outside: list[str] = []
         self.reads_rows = False
         self.asks_purpose = False
@@ -56,9 +56,9 @@ class Builder:
     def input(self, reference: str) -> Relation:
         return self.steps[reference].relation
 
-    def own_port(self, port: str) -> Relation:
-        step = self.plan.own_step(self.name, port)
-        self.own_ports.append(port)
+    def port_of(self, node: str, port: str) -> Relation:
+        step = self.plan.own_step(node, port)
+        self.other_ports.append((node, port))
         self.steps[step.name] = step
         return step.relation
 
@@ -160,8 +160,9 @@ class Builder:
             carried,
             built.guards,
             tuple(replace(notice, node=self.name) for notice in built.notices),
-            tuple(self.own_ports),
+            tuple(self.other_ports),
             self._kept,
+            self.reads_rows,
         )
 
 

@@ -5,10 +5,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from prepline.errors import MissingValue, PreplineError, unknown
+from prepline.errors import MissingValue, PreplineError, about, unknown
 from prepline.expressions.parse import parse_expression
+from prepline.expressions.scope import Scope
 from prepline.expressions.variables import IN_TEMPLATE
 from prepline.flow.document import Flow
+from prepline.operators.source import SourceNode
 from prepline.plan.execute import attempt
 from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.workspace import Workspace
@@ -43,7 +45,8 @@ def node_problems(plan: Plan) -> dict[str, list[PreplineError]]:
     """Each node's own problems. Below a broken node, those that need no columns are still found."""
     flow = plan.flow
     for name in flow.graph.order:
-        plan.blockers(name)
+        if not plan.blockers(name):
+            _check_sample(plan, name)
     return {
         name: plan.problems.get(name)
         or [
@@ -56,6 +59,18 @@ def node_problems(plan: Plan) -> dict[str, list[PreplineError]]:
         ]
         for name, node in flow.nodes.items()
     }
+
+
+def _check_sample(plan: Plan, name: str) -> None:
+    """A broken sample stops previews only, so it blocks nothing here."""
+    step = plan.step(name)
+    if isinstance(step.operator, SourceNode) and step.operator.sample:
+        scope = Scope(step.relation.columns, plan.values, plan.workspace.engine)
+        try:
+            with about(node=name):
+                step.operator.sample.choose(step.relation, scope)
+        except PreplineError as error:
+            plan.problems[name] = list(error.problems)
 
 
 def variables_in(found: Reference) -> Iterator[str]:

@@ -1,18 +1,22 @@
 """Joins steps into one statement, with each step as a named part of a WITH clause."""
 
-from collections import Counter
+import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from sqlglot import exp
 
 from prepline import trees
 from prepline.engines.duckdb import Table
+from prepline.errors import about
 from prepline.plan.step import Step, upstream
 from prepline.plan.usage import ALL, columns_read
 
 # DuckDB's planning time grows much faster than the depth of a query that it can see through.
 DEEPEST_INLINED = 12
+_FILTER_CLAUSES = {"expressions", "from_", "where"}
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,6 @@ class Statement:
 
     @property
     def sql(self) -> str:
-        computed = [step for step in self.needs if step.compiled and step not in self.tables]
-        reads = Counter(name for step in computed if step.compiled for name in step.compiled.tables)
-        reads.update(table.name for table in self.query.find_all(exp.Table))
         depths: dict[Step, int] = {}
         parts = []
         for step in self.needs:
@@ -51,7 +52,9 @@ class Statement:
                 1 + max((depths[other] for other in step.inputs), default=0) if is_computed else 0
             )
             is_cheap_to_repeat = step in self.tables or (step.source and not step.source.is_text)
-            is_kept = depth >= DEEPEST_INLINED or (reads[step.name] > 1 and not is_cheap_to_repeat)
+            is_kept = depth >= DEEPEST_INLINED or (
+                len(self._readers[step.name]) > 1 and not is_cheap_to_repeat
+            )
             depths[step] = 0 if is_kept else depth
             if is_computed and step.compiled:
                 parts += [_part(name, f"FROM {t.sql}") for name, t in step.compiled.kept.items()]
@@ -65,9 +68,39 @@ class Statement:
         if step in self.tables:
             return f"FROM {self.tables[step].sql}"
         if step.source:
-            return trees.to_sql(step.source.query(self.used(step)))
+            with about(node=step.node):
+                return trees.to_sql(step.source.filtered(self.used(step), self.filters_on(step)))
         assert step.compiled
         return step.compiled.sql
+
+    def filters_on(self, step: Step) -> list[exp.Expr]:
+        """Conditions on the step's columns that all rows pass which reach the result."""
+        conditions: list[exp.Expr] = []
+        while len(readers := self._readers[step.name]) == 1:
+            table, reader = readers[0]
+            query = table.parent.parent if isinstance(table.parent, exp.From) else None
+            if not isinstance(query, exp.Select) or query.args.get("joins") or table.alias:
+                break
+            if where := query.args.get("where"):
+                condition = where.this.unnest()
+                conditions += condition.flatten() if isinstance(condition, exp.And) else [condition]
+            clauses = {key for key, value in query.args.items() if value}
+            only_filters = query.expressions == [exp.Star()] and clauses <= _FILTER_CLAUSES
+            if not reader or query.parent or not only_filters:
+                break
+            step = reader
+        return conditions
+
+    @cached_property
+    def _readers(self) -> dict[str, list[tuple[exp.Table, Step | None]]]:
+        """For each name: where it is read, and by which step, if not by the query itself."""
+        readers: dict[str, list[tuple[exp.Table, Step | None]]] = defaultdict(list)
+        for table in self.query.find_all(exp.Table):
+            readers[table.name].append((table, None))
+        for step in self.needs:
+            for table in step.compiled.tables if step.compiled and step not in self.tables else ():
+                readers[table.name].append((table, step))
+        return readers
 
 
 def _part(name: str, body: str, is_kept: bool = False) -> str:
@@ -83,6 +116,8 @@ def compose(query: exp.Query, steps: Sequence[Step], stored: Mapping[str, Table]
         if (table := step.table or stored.get(step.fingerprint))
     }
     order = upstream(steps, stop_at=tables)
+    for table in filter(None, map(tables.get, order)):
+        table.used_at = time.monotonic()
     wanted: dict[Step, set[str]] = {step: set() for step in order}
     for step in steps:
         wanted[step] |= columns_read(query, [ALL])

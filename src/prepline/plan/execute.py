@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlglot import exp
 
 from prepline import trees
+from prepline.columns import POSITION
 from prepline.engines.duckdb import EngineError, Table
 from prepline.errors import Notice, PreplineError, about
 from prepline.operators.base import Guard
@@ -52,12 +53,38 @@ class Executor:
         for earlier in upstream(step.inputs):
             self._ready(earlier)
         statement = compose(step.relation.all(), [step], tables)
-        table = self._run(lambda sql: self.engine.store(sql, on_disk=on_disk), statement)
+        table = self.execute(lambda sql: self.engine.store(sql, on_disk=on_disk), statement)
         return tables.setdefault(step.fingerprint, table)
+
+    def checkpoint(self, step: Step) -> Table:
+        """`keep` on disk, for a node that asks for it."""
+        try:
+            return self.keep(step, on_disk=True)
+        except EngineError as error:
+            if error.category not in _NOT_ABOUT_A_VALUE:
+                raise
+            raise PreplineError(
+                f"cannot be saved: {error.message} Free some space, or set the checkpoint to auto.",
+                node=step.node,
+                setting="checkpoint",
+            ) from None
+
+    def store_first(self, step: Step, rows: int, *, on_disk: bool = False) -> Table:
+        """The first rows of a source, without reading the rest of it."""
+        if step.table or not step.source:
+            first = step.relation.sorted(step.relation.all()).limit(rows)
+            return self.store(first, step, on_disk=on_disk)
+        query = step.source.query([*step.relation.names, POSITION], first=rows)
+        with about(node=step.node):
+            try:
+                return self.engine.store(trees.to_sql(query), on_disk=on_disk)
+            except EngineError:
+                settle([(step, step.source.unchecked)])
+                raise
 
     def run(self, action: Callable[[str], Result], query: exp.Query, *steps: Step) -> Result:
         """Call `action` with the SQL of `query`, which reads `steps` by their names."""
-        return self._run(action, self.statement(query, *steps))
+        return self.execute(action, self.statement(query, *steps))
 
     def statement(self, query: exp.Query, *steps: Step) -> Statement:
         for step in upstream(steps):
@@ -100,7 +127,7 @@ class Executor:
             found = self.rows(guard.query.limit(1), *step.inputs)
         return guard.explain(found[0]) if found else None
 
-    def _run(self, action: Callable[[str], Result], statement: Statement) -> Result:
+    def execute(self, action: Callable[[str], Result], statement: Statement) -> Result:
         try:
             return action(statement.sql)
         except EngineError as error:

@@ -55,7 +55,6 @@ class Plan:
         flow: Flow,
         values: Values,
         *,
-        is_preview: bool = False,
         cut: Callable[[Step], Step] | None = None,
         wants_real_rows: bool = False,
         settles_clashes: bool = True,
@@ -64,7 +63,7 @@ class Plan:
         self.executor = Executor(workspace)
         self.flow = flow
         self.values = values
-        self.is_preview = is_preview
+        self.is_preview = workspace.is_for_previews
         # A preview's chance to put other rows, such as the first few, in a step's place.
         self._cut = cut
         # Where a join's other side is cut, leave out the rows that may only seem unmatched.
@@ -82,7 +81,6 @@ class Plan:
             self.workspace,
             self.flow,
             self.values,
-            is_preview=self.is_preview,
             cut=cut,
             wants_real_rows=wants_real_rows,
             settles_clashes=self._settles_clashes,
@@ -104,6 +102,13 @@ class Plan:
                     self._blocked[other] = self._try_to_build(other)
         return self._blocked[name]
 
+    def has_guessed_columns(self, name: str) -> bool:
+        """Whether a node above this one took its columns from rows that were cut."""
+        above = (self._steps.get(other) for other in self.flow.graph.above(name))
+        return any(
+            s and s.compiled and s.compiled.depends_on_rows and not s.is_exact for s in above
+        )
+
     def _try_to_build(self, name: str) -> list[str]:
         parents = self.flow.graph.parents[name]
         above = dict.fromkeys(b for parent in parents for b in self._blocked.get(parent, ()))
@@ -122,7 +127,13 @@ class Plan:
         if self._settles_clashes and any(isinstance(p, TypeClash) for p in error.problems):
             wires = (wire.text for wire in self.flow.nodes[name].inputs)
             steps = upstream(self._steps[wire] for wire in wires if wire in self._steps)
-            settle((s, s.source.unchecked) for s in steps if s.source and s.source.unchecked)
+            settings = self.flow.nodes[name].key.lower()
+            unchecked = {s: s.source.unchecked for s in steps if s.source and s.source.unchecked}
+            named = {
+                s: [c for c in names if c.lower() in settings] for s, names in unchecked.items()
+            }
+            chosen = named if any(named.values()) else unchecked
+            settle((step, columns) for step, columns in chosen.items() if columns)
 
     def own_step(self, name: str, port: str) -> Step:
         """A step of a node whose inputs are known to be sound."""
@@ -146,7 +157,7 @@ class Plan:
         result = self._compiled(node, operator, port, reference, builder, wired)
         if isinstance(result, Source):
             return _source_step(name, operator, result)
-        inputs = (*wired, *(self.own_step(name, other) for other in result.own_ports))
+        inputs = (*wired, *(self.own_step(*other) for other in result.other_ports))
         completeness = _completeness(rule, result, wired, inputs)
         whole = fingerprint(node.key, port, result.identity, [s.whole_fingerprint for s in inputs])
         cut = fingerprint(whole, matches_only, [step.fingerprint for step in inputs])

@@ -32,8 +32,9 @@ class Compiled:
     carried: Origins = field(default_factory=dict)
     guards: tuple[Guard, ...] = ()
     notices: tuple[Notice, ...] = ()
-    own_ports: tuple[str, ...] = ()  # other ports of its node that the query reads
+    other_ports: tuple[tuple[str, str], ...] = ()  # (node, port) that it reads besides its inputs
     kept: dict[str, Table] = field(default_factory=dict)  # computed rows, by the query's names
+    depends_on_rows: bool = False  # it was built from its input's rows, so holds for those alone
     _reads: dict[frozenset[str], set[str]] = field(default_factory=dict)
 
     @cached_property
@@ -45,9 +46,8 @@ class Compiled:
         return is_volatile(self.query)
 
     @cached_property
-    def tables(self) -> list[str]:
-        """The name of each table that the query reads, once for each time."""
-        return [table.name for table in self.query.find_all(exp.Table)]
+    def tables(self) -> list[exp.Table]:
+        return list(self.query.find_all(exp.Table))
 
     def reads(self, wanted: Collection[str]) -> set[str]:
         key = frozenset(wanted)

@@ -14,12 +14,19 @@ MOST_REMEMBERED = 20_000
 
 class Workspace:
     def __init__(
-        self, project: Project, time_zone: str = "UTC", memory_limit: int | None = None
+        self,
+        project: Project,
+        time_zone: str = "UTC",
+        memory_limit: int | None = None,
+        *,
+        is_for_previews: bool = False,
     ) -> None:
         self.project = project
+        self.is_for_previews = is_for_previews
         self.engine = DuckDB(project, time_zone, memory_limit)
         # A step whose fingerprint is here is read from its table, not computed.
         self.tables: dict[str, Table] = {}
+        self.counts: dict[str, int] = {}  # the rows of exact steps, by fingerprint
         self._remembered: OrderedDict[object, Any] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -41,14 +48,23 @@ class Workspace:
         (value,) = self.recall(key) or self.note(key, (make(),))
         return value  # type: ignore[no-any-return]
 
-    def forget(self) -> None:
-        """Drop everything, so that all data is read afresh."""
+    def note_count(self, fingerprint: str, rows: int) -> int:
+        if len(self.counts) > MOST_REMEMBERED:
+            self.counts.clear()
+        self.counts[fingerprint] = rows
+        return rows
+
+    def forget(self, *, sources_too: bool = True) -> None:
+        """Drop all results. With `sources_too`, files and databases are opened afresh as well."""
         with self._lock:
-            self._remembered.clear()
             self.tables.clear()
+            self.counts.clear()
+            if sources_too:
+                self._remembered.clear()
         self.engine.drop_unused()
 
     def close(self) -> None:
+        self._remembered.clear()  # which closes the database connections among them
         self.engine.close()
 
     def __enter__(self) -> Self:

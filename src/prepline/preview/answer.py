@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from prepline.columns import Column
 from prepline.errors import Notice
+from prepline.preview.spelling import text_rows
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -42,3 +43,7 @@ class Preview:
     why_empty: str | None = None
     notices: tuple[Notice, ...] = ()
     seconds: float = 0.0
+
+    def text_rows(self) -> list[list[str | None]]:
+        """The rows with each value as text, or None for null."""
+        return text_rows(self.table)

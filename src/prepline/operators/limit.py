@@ -1,0 +1,30 @@
+from pydantic import Field
+
+from prepline.errors import plural
+from prepline.operators.base import Built, Context, Operator, RowCount
+from prepline.operators.completeness import FirstRows, Rule
+from prepline.settings import NodeRef
+
+
+class Limit(Operator):
+    """Keep the first rows."""
+
+    category = "Rows"
+    icon = "arrow-bar-to-down"
+    example = "input: ranked\nrows: 10"
+
+    input: NodeRef = Field(description="The rows to cut.")
+    rows: RowCount = Field(description="How many rows to keep.")
+
+    def summary(self) -> str:
+        return f"First {plural(self.rows, 'row')}"
+
+    def rule(self, port: str) -> Rule:
+        return FirstRows()
+
+    def build(self, node: Context, port: str) -> Built:
+        rows = node.input(self.input)
+        return Built(rows.sorted(rows.all()).limit(self.rows, copy=False), rows.order)
+
+
+OPERATOR = Limit

@@ -1,0 +1,64 @@
+"""Which steps' whole results are kept for later previews."""
+
+import threading
+
+from prepline.engines.duckdb import BYTES_IN_A_CELL
+from prepline.errors import PreplineError
+from prepline.plan.execute import attempt
+from prepline.plan.planner import Plan
+from prepline.plan.step import Step, upstream
+from prepline.preview.session import Session
+
+COPY_TEXT_ABOVE_BYTES = 4_000_000
+QUICK_ENOUGH_SECONDS = 0.15
+# A result is worth keeping if it is smaller than what can be saved in the time it took.
+BYTES_SAVED_IN_A_SECOND = 40_000_000
+LONG_CHAIN = 24
+
+
+def save_required(session: Session, plan: Plan, step: Step) -> None:
+    """Save each `checkpoint: on` at or above the step, or fail."""
+    for other in upstream([step]):
+        if other.operator.checkpoint == "on" and other.is_exact:
+            table = plan.executor.checkpoint(other)
+            if table.file and table.bytes > session.limits.disk_budget:
+                session.workspace.tables.pop(other.fingerprint, None)
+                raise PreplineError(
+                    f"its {table.bytes:,} bytes are more than the disk budget. Raise disk_budget "
+                    "under [preview] in prepline.toml, or set the checkpoint to auto.",
+                    node=other.node,
+                    setting="checkpoint",
+                )
+
+
+def save_if_worthwhile(session: Session, plan: Plan, step: Step, rows: int, seconds: float) -> None:
+    size = rows * len(step.every_column) * BYTES_IN_A_CELL
+    room = min(seconds * BYTES_SAVED_IN_A_SECOND, session.limits.memory_budget / 16)
+    is_auto = step.operator.checkpoint == "auto" and step.compiled
+    if is_auto and seconds > QUICK_ENOUGH_SECONDS and size <= room:
+        session.spare_work.ask(step.fingerprint, lambda: (plan.executor.keep(step), session.trim()))
+
+
+def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
+    """Keep the inputs of a step on few rows, where planning all above it is what takes the time."""
+    for other in step.inputs:
+        above = upstream([other])
+        stored = {s for s in above if s.table or s.fingerprint in session.workspace.tables}
+        if other.operator.checkpoint != "off" and len(upstream([other], stored)) > LONG_CHAIN:
+            plan.executor.keep(other)
+
+
+def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | None:
+    """Have a large text source copied into columns, which also checks all its types."""
+    source, budget = step.source, session.limits.disk_budget
+    if not source or not source.is_text or not COPY_TEXT_ABOVE_BYTES < source.size <= budget:
+        return None
+    if step.operator.checkpoint == "off" or session.find(step.whole_fingerprint):
+        return None
+
+    def copy() -> None:
+        attempt(lambda: plan.executor.keep(plan.with_cut(None).step(step.node), on_disk=True))
+        session.trim()
+
+    asked = session.slow_work.ask(step.whole_fingerprint, copy)
+    return asked[0] if asked else None

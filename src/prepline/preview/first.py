@@ -1,0 +1,154 @@
+"""The first answer of an `auto` preview: the most truthful rows that take no noticeable time."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.operators.completeness import EXACT
+from prepline.plan.planner import Plan
+from prepline.plan.step import Step, fingerprint, upstream
+from prepline.preview import checkpoints
+from prepline.preview.background import wait_for
+from prepline.preview.cuts import first_rows
+from prepline.preview.pins import Pin, Pinned, choose_pins
+from prepline.preview.session import Session
+
+READ_WHOLE_BELOW_BYTES = 1_000_000
+# The driving source's first rows, and more of them where those leave the page short.
+HEAD_ROWS = (12_000, 120_000)
+HEAD_CELLS = (300_000, 3_000_000)
+FEWEST_HEAD_ROWS = 1_200
+MOST_CHECKPOINT_ROWS = 250_000
+# How long after its start a preview still waits for a pin that it was the first to ask for.
+PATIENCE_SECONDS = 0.18
+
+
+class FirstLook:
+    """Plans on cut sources. `base` is the cut that the user chose, which every answer keeps."""
+
+    def __init__(
+        self, session: Session, plan: Plan, base: Callable[[Step], Step], *, waits: bool = False
+    ) -> None:
+        self._session, self._plan, self._base = session, plan, base
+        self._waits = waits  # build what is needed now, and leave nothing to the background
+        self._deadline = time.monotonic() + PATIENCE_SECONDS
+        self.pending: list[threading.Event] = []  # background work that would improve the answer
+        self.sampled: set[str] = set()
+        self.cut: set[str] = set()
+
+    def heads(self, rung: int = 0) -> Plan:
+        """Every large source cut to its first rows."""
+        return self._plan.with_cut(lambda step: self._head(step, rung), wants_real_rows=True)
+
+    def _head(self, step: Step, rung: int) -> Step:
+        if not step.source:
+            return self._from_checkpoint(step)
+        chosen = self._base(step)
+        if not chosen.is_exact:
+            self.sampled.add(step.node)
+        if chosen.table or step.source.size < READ_WHOLE_BELOW_BYTES:
+            return chosen
+        head = first_rows(self._session, self._plan, step, _head_size(step, rung))
+        if not head.is_exact:
+            self.cut.add(step.node)
+        return head
+
+    def _from_checkpoint(self, step: Step) -> Step:
+        table = None if step.is_exact else self._session.find(step.whole_fingerprint)
+        if not table or table.rows > MOST_CHECKPOINT_ROWS or self.is_sampled(step):
+            return step
+        return replace(
+            step,
+            table=table,
+            inputs=(),
+            compiled=None,
+            completeness=EXACT,
+            fingerprint=step.whole_fingerprint,
+            notices=tuple(self._plan.executor.notices(self._plan.with_cut(None).step(step.name))),
+        )
+
+    def is_sampled(self, step: Step) -> bool:
+        return bool(self.sampled) and not self.sampled.isdisjoint(
+            self._plan.flow.graph.above(step.node)
+        )
+
+    def cut_sources(self, step: Step) -> dict[str, Step]:
+        return {s.node: s for s in upstream([step]) if s.node in self.cut and not s.is_exact}
+
+    def pinned(self, plan: Plan, step: Step, rung: int = 0) -> tuple[Plan, Step]:
+        """A step of `heads`, with pins in place of first rows wherever they are ready."""
+        heads = self.cut_sources(step)
+        pins = choose_pins(step, self._distinct, set(heads))
+        if not pins:
+            return plan, step
+        pinned = Pinned(self._session, self._plan, pins, heads, builds=self._waits)
+        if pinned.missing and self._ask_for_pins(pins, heads, pinned.missing):
+            pinned = Pinned(self._session, self._plan, pins, heads, builds=False)
+
+        def cut(other: Step) -> Step:
+            return pinned.steps.get(other.name) or self._head(other, rung)
+
+        plan = self._plan.with_cut(cut, wants_real_rows=True)
+        return plan, plan.step(step.name)
+
+    def larger(self, step: Step) -> tuple[Plan, Step] | None:
+        """The same step from more first rows, if they can be had in time."""
+        heads = self.cut_sources(step).values()
+        keys = [fingerprint("first", s.whole_fingerprint, _head_size(s, 1)) for s in heads]
+        if not self._waits and not all(map(self._session.find, keys)):
+            nodes = [head.node for head in heads]
+
+            def read() -> None:
+                for node in nodes:
+                    whole = self._plan.with_cut(None).step(node)
+                    first_rows(self._session, self._plan, whole, _head_size(whole, 1))
+
+            if not self._in_time(self._session.quick_work.ask(fingerprint(keys), read)):
+                return None
+        plan = self.heads(1)
+        return self.pinned(plan, plan.step(step.name), 1)
+
+    def ask_for_copies(self, step: Step) -> None:
+        sources = [other for other in upstream([step]) if other.source and not self._waits]
+        for source in sorted(sources, key=lambda other: other.source.size if other.source else 0):
+            if copied := checkpoints.ask_for_copy(self._session, self._plan, source):
+                self.pending.append(copied)
+
+    def _ask_for_pins(
+        self, pins: dict[str, Pin], heads: dict[str, Step], missing: list[str]
+    ) -> bool:
+        """Whether the pins came in time."""
+        # Reading a text source for a pin costs as much as copying it, so the pin follows the copy.
+        copies = [checkpoints.ask_for_copy(self._session, self._plan, heads[node]) for node in pins]
+
+        def build() -> None:
+            Pinned(self._session, self._plan, pins, heads, builds=True)
+
+        worker = self._session.slow_work if any(copies) else self._session.quick_work
+        asked = worker.ask(fingerprint(missing, pins), build)
+        return self._in_time(asked, waits=not any(copies))
+
+    def _in_time(self, asked: tuple[threading.Event, bool] | None, *, waits: bool = True) -> bool:
+        if asked is None:
+            return False
+        done, is_new = asked
+        if waits and is_new and wait_for([done], self._deadline):
+            return True
+        self.pending.append(done)
+        return False
+
+    def _distinct(self, head: Step, column: str) -> int:
+        count = exp.Count(this=exp.Distinct(expressions=[trees.column(column)]))
+        return self._session.workspace.remember(
+            ("distinct", head.fingerprint, column),
+            lambda: int(self._plan.executor.rows(head.relation.select(count), head)[0][0]),
+        )
+
+
+def _head_size(step: Step, rung: int) -> int:
+    by_width = HEAD_CELLS[rung] // len(step.every_column)
+    return max(min(HEAD_ROWS[rung], by_width), FEWEST_HEAD_ROWS)

@@ -1,0 +1,121 @@
+"""A step's first page of rows, made into a `Preview`."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.errors import Notice
+from prepline.operators.base import MAIN
+from prepline.plan.planner import Plan
+from prepline.plan.step import Step, fingerprint, upstream
+from prepline.preview import checkpoints
+from prepline.preview.answer import Next, Preview
+from prepline.preview.explain import why_empty
+from prepline.preview.fidelity import fidelity_of, readings_of, statement_of
+from prepline.preview.session import Session
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def known_count(session: Session, whole_fingerprint: str) -> int | None:
+    table = session.workspace.tables.get(whole_fingerprint)
+    return table.rows if table else session.workspace.counts.get(whole_fingerprint)
+
+
+def has_exact_page(session: Session, step: Step, limit: int) -> bool:
+    """Whether the exact answer needs no more than reading what is kept."""
+    key = _page_key(step.whole_fingerprint, limit)
+    return known_count(session, step.whole_fingerprint) is not None and bool(session.find(key))
+
+
+def _page_key(step_fingerprint: str, limit: int) -> str:
+    return fingerprint("page", step_fingerprint, limit)
+
+
+def cut_answer(session: Session, plan: Plan, step: Step, limit: int, next: Next) -> Preview:
+    """The page of a step whose sources were cut."""
+    query = step.relation.visible().limit(limit, copy=False)
+    table = plan.executor.arrow(query, step)
+    is_provisional = any(
+        other.source
+        and not other.is_exact
+        and other.whole_fingerprint not in session.workspace.tables
+        and other.source.unchecked
+        for other in upstream([step])
+    )
+    return replace(_preview(plan, step, table, None, next), types_provisional=is_provisional)
+
+
+def exact_answer(
+    session: Session, plan: Plan, step: Step, limit: int, first_page: "pa.Table | None" = None
+) -> Preview:
+    """`first_page`: its first rows, if a cut has already shown them for certain."""
+    engine, rows = session.workspace.engine, step.relation
+    started = time.monotonic()
+    checkpoints.save_required(session, plan, step)
+    count = known_count(session, step.fingerprint)
+    table = first_page
+    if table is None:
+        key = _page_key(step.fingerprint, limit)
+        page = session.find(key) or plan.executor.store(
+            rows.sorted(rows.all()).limit(limit + 1), step
+        )
+        if step.operator.checkpoint != "off":
+            session.table(step.fingerprint if page.rows <= limit else key, lambda: page)
+            session.table(key, lambda: page)
+        shown = rows.visible().limit(limit).from_(exp.to_table(page.sql))
+        table = engine.arrow(trees.to_sql(shown))
+        count = page.rows if page.rows <= limit else count
+    if count is None:
+        count = plan.executor.count(step)
+        checkpoints.save_if_worthwhile(session, plan, step, count, time.monotonic() - started)
+    session.workspace.note_count(step.fingerprint, count)
+    return replace(_preview(plan, step, table, count, "nothing"), port_counts={step.port: count})
+
+
+def _preview(plan: Plan, step: Step, table: "pa.Table", count: int | None, next: Next) -> Preview:
+    return Preview(
+        step.name,
+        table,
+        step.relation.columns,
+        fidelity_of(step),
+        count,
+        order_provisional=step.completeness.is_order_provisional and not step.is_exact,
+        statement=statement_of(step, count, next),
+        next=next,
+        readings=readings_of(step),
+        notices=tuple(plan.executor.notices(step)),
+    )
+
+
+def explained(plan: Plan, step: Step, preview: Preview, limit: int) -> Preview:
+    is_empty = limit > 0 and preview.table.num_rows == 0
+    return replace(preview, why_empty=why_empty(plan, step)) if is_empty else preview
+
+
+def with_all_counts(session: Session, plan: Plan, step: Step, preview: Preview) -> Preview:
+    """An exact answer with the count of every port, and what its operator makes of them."""
+    operator = step.operator
+    if not operator.counted_ports():
+        return preview
+    ports = {port: plan.own_step(step.node, port) for port in (MAIN, *operator.counted_ports())}
+    inputs = [plan.step(wire.text) for wire in plan.flow.nodes[step.node].inputs]
+    steps = list(dict.fromkeys([*ports.values(), *inputs]))
+    if not all(other.is_exact for other in steps):
+        return preview
+    counts = {other: known_count(session, other.fingerprint) for other in steps}
+    if unknown := [other for other, count in counts.items() if count is None]:
+        query = trees.select(s.relation.select(trees.count_rows()).subquery() for s in unknown)
+        counts.update(zip(unknown, plan.executor.rows(query, *unknown)[0], strict=True))
+    known = {
+        other: session.workspace.note_count(other.fingerprint, n or 0)
+        for other, n in counts.items()
+    }
+    by_port = {port: known[other] for port, other in ports.items()}
+    remarks = operator.remarks([known[other] for other in inputs], by_port)
+    notices = (*preview.notices, *(Notice(remark, node=step.node) for remark in remarks))
+    return replace(preview, port_counts=by_port, notices=notices)

@@ -1,0 +1,176 @@
+"""One request for a preview, answered better and better."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+from prepline.errors import PreplineError
+from prepline.operators.base import Scan
+from prepline.operators.completeness import EachGroup, EachRow, FirstRows, Level, Matching
+from prepline.plan.planner import Plan
+from prepline.plan.step import Step, upstream
+from prepline.preview import checkpoints, pages
+from prepline.preview.answer import Next, Preview
+from prepline.preview.background import wait_for
+from prepline.preview.cuts import first_rows, sampled
+from prepline.preview.fidelity import statement_of
+from prepline.preview.first import FirstLook
+from prepline.preview.session import Session
+
+# Below this, the counts of the other ports come with the exact answer instead of after it.
+QUICK_TO_COUNT_BYTES = 20_000_000
+
+
+class Request:
+    """Use it inside `attempt`. With `waits`, no answer is given that a later one would change."""
+
+    def __init__(
+        self,
+        session: Session,
+        plan: Plan,
+        node: str,
+        scan: Scan,
+        limit: int,
+        *,
+        waits: bool = False,
+    ) -> None:
+        self._session, self._plan = session, plan
+        self._node, self._scan, self._limit, self._waits = node, scan, limit, waits
+        self._first_page: Preview | None = None
+
+    def _chosen(self, step: Step) -> Step:
+        """A step as the scan mode and the source samples leave it."""
+        if not step.source or self._scan == "all":
+            return step
+        step = sampled(self._session, self._plan, step, is_shown=step.name == self._node)
+        if isinstance(self._scan, int):
+            return first_rows(self._session, self._plan, step, self._scan)
+        return step
+
+    def look(self) -> FirstLook:
+        return FirstLook(self._session, self._plan, self._chosen, waits=self._waits)
+
+    def current(self) -> tuple[Plan, Step]:
+        """The best rows that the scan mode gives without a long wait."""
+        if self._scan == "auto":
+            look = self.look()
+            plan = look.heads()
+            step = plan.step(self._node)
+            if look.cut_sources(step):
+                return look.pinned(plan, step)
+            return plan, step
+        plan = self._plan.with_cut(self._chosen)
+        return plan, plan.step(self._node)
+
+    def answers(self) -> Iterator[Preview]:
+        if self._scan == "auto":
+            is_enough = yield from self._answers_from_cuts()
+            if is_enough:
+                return
+        plan = self._plan.with_cut(self._chosen)
+        step = plan.step(self._node)
+        if self._scan == "all" and _size(step) > QUICK_TO_COUNT_BYTES:
+            look = self.look()
+            if _can_give_first_rows(step) and not self._is_known(look, step):
+                heads = look.heads()
+                self._first_answer(look, heads, heads.step(self._node))
+            look.ask_for_copies(step)
+        yield from self._final_answers(plan, step)
+
+    def _answers_from_cuts(self) -> Generator[Preview, None, bool]:
+        """Ends with True if no other answer is wanted."""
+        look = self.look()
+        plan = look.heads()
+        try:
+            step = plan.step(self._node)
+        except PreplineError:
+            if plan.has_guessed_columns(self._node):  # all the rows may give the missing one
+                return False
+            raise
+        if not look.cut_sources(step) or self._is_known(look, step):
+            return False
+        if not self._waits:
+            yield from self._early_answers(look, plan, step)
+            return self._next(step) == "on_request"
+        if _can_give_first_rows(step):
+            step, first = self._first_answer(look, plan, step)
+            if self._is_final_page(step, first):
+                yield replace(first, next="nothing", statement=statement_of(step))
+                return True
+        return False
+
+    def _is_known(self, look: FirstLook, step: Step) -> bool:
+        return not look.is_sampled(step) and pages.has_exact_page(self._session, step, self._limit)
+
+    def _next(self, step: Step) -> Next:
+        size = sum(s.source.size for s in upstream([step]) if s.source and s.table)
+        return "computing" if size <= self._session.limits.exact_up_to else "on_request"
+
+    def _early_answers(self, look: FirstLook, plan: Plan, step: Step) -> Iterator[Preview]:
+        _, first = self._first_answer(look, plan, step)
+        look.ask_for_copies(step)
+        yield first
+        # With no exact answer to come, pins and checked types are still worth showing.
+        while first.next == "on_request" and look.pending and wait_for(look.pending[:1]):
+            look = self.look()
+            plan = look.heads()
+            step = plan.step(self._node)
+            _, first = self._first_answer(look, plan, step)
+            look.ask_for_copies(step)
+            yield first
+
+    def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Step, Preview]:
+        next = self._next(step)
+        plan, step = look.pinned(plan, step)
+        checkpoints.shorten_long_chain(self._session, plan, step)
+        preview = pages.cut_answer(self._session, plan, step, self._limit, next)
+        is_short = preview.table.num_rows < self._limit and preview.fidelity == "subset"
+        if (is_short or not preview.table.num_rows) and (larger := look.larger(step)):
+            better = pages.cut_answer(self._session, *larger, self._limit, next)
+            if larger[1].completeness.level >= min(step.completeness.level, Level.SUBSET):
+                (plan, step), preview = larger, better
+        if step.is_exact:
+            return step, pages.exact_answer(self._session, plan, step, self._limit)
+        if self._is_final_page(step, preview) and not preview.types_provisional:
+            self._first_page = preview
+        is_shown = self._scan == "auto" and not self._waits
+        return step, pages.explained(plan, step, preview, self._limit) if is_shown else preview
+
+    def _is_final_page(self, step: Step, preview: Preview) -> bool:
+        return step.completeness.level is Level.PREFIX and preview.table.num_rows == self._limit
+
+    def _final_answers(self, plan: Plan, step: Step) -> Iterator[Preview]:
+        session, limit = self._session, self._limit
+        size = _size(step)
+        if size <= QUICK_TO_COUNT_BYTES:
+            checkpoints.shorten_long_chain(session, plan, step)
+        if not step.is_exact:
+            yield pages.explained(
+                plan, step, pages.cut_answer(session, plan, step, limit, "nothing"), limit
+            )
+            return
+        first_page = self._first_page.table if self._first_page else None
+        preview = pages.exact_answer(session, plan, step, limit, first_page)
+        preview = pages.explained(plan, step, preview, limit)
+        if size > QUICK_TO_COUNT_BYTES and step.operator.counted_ports() and not self._waits:
+            yield replace(preview, next="computing")
+        yield pages.with_all_counts(session, plan, step, preview)
+
+
+def _size(step: Step) -> int:
+    """The bytes of the sources that the step reads whole."""
+    return sum(other.source.size for other in upstream([step]) if other.source and not other.table)
+
+
+def _can_give_first_rows(step: Step) -> bool:
+    """Whether the first rows of one source can lead to the first rows of this step."""
+    while step.inputs:
+        match step.rule:
+            case Matching(drivers=drivers):
+                step = step.inputs[drivers[0]]
+            case EachRow(reorders=False) | FirstRows() | EachGroup(looks_back_only=True):
+                step = step.inputs[0]
+            case _:
+                return False
+        if step.compiled and step.compiled.depends_on_rows:
+            return False
+    return True

@@ -1,0 +1,24 @@
+"""Values as text, spelt by the engine so that no digit is lost."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+import duckdb
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1, "enable_external_access": False})
+
+
+def text_rows(table: "pa.Table") -> list[list[str | None]]:
+    zones = (getattr(field.type, "tz", None) for field in table.schema)
+    with _database().cursor() as connection:
+        if zone := next(filter(None, zones), None):
+            connection.execute("SET TimeZone = ?", [zone])
+        numbered = table.rename_columns([f"c{number}" for number in range(table.num_columns)])
+        connection.register("shown", numbered)
+        return list(map(list, connection.execute("SELECT COLUMNS(*)::TEXT FROM shown").fetchall()))
