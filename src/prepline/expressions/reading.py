@@ -1,0 +1,169 @@
+"""One way to read text as a type: the trees that convert a value, and that say whether it fits."""
+
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import EMPTY, digits, family, kind_of
+from prepline.expressions import spellings
+from prepline.expressions.spellings import ISO, SPACES, Spelling, any_of
+
+Branch = tuple[exp.Expr, exp.Expr]
+
+
+def case(*branches: Branch, otherwise: exp.Expr | None = None) -> exp.Expr:
+    """Unlike AND and OR, this is computed in order, and only as far as needed."""
+    return exp.Case(
+        ifs=[exp.If(this=when, true=then) for when, then in branches], default=otherwise
+    )
+
+
+def equal(left: exp.Expr, right: exp.Expr) -> exp.Expr:
+    return exp.EQ(this=trees.grouped(left), expression=trees.grouped(right))
+
+
+def trimmed(text: exp.Expr) -> exp.Expr:
+    return trees.call("trim", text.copy(), trees.text(SPACES))
+
+
+def is_blank(text: exp.Expr) -> exp.Expr:
+    return equal(trees.call("ifnull", trimmed(text), trees.text("")), trees.text(""))
+
+
+def matches(text: exp.Expr, pattern: str) -> exp.Expr:
+    return trees.call("regexp_full_match", text.copy(), trees.text(pattern))
+
+
+def replaced(text: exp.Expr, pattern: str, replacement: str = "") -> exp.Expr:
+    return trees.call("regexp_replace", text, *map(trees.text, (pattern, replacement, "g")))
+
+
+def bare_number(text: exp.Expr, mark: str) -> exp.Expr:
+    """`(€1.234,50)` as `-1234.50`."""
+    marks = spellings.OTHER_MARK[mark] + spellings.GROUP_MARKS + spellings.CURRENCIES + "\t)"
+    old, new = trees.text(f"{mark}({spellings.MINUS}{marks}"), trees.text(".--")
+    return replaced(trees.call("translate", text.copy(), old, new), "^(.+)-$", r"-\1")
+
+
+def _significant(number: exp.Expr) -> exp.Expr:
+    return trees.call("trim", replaced(number.copy(), r"[eE].*|\D"), trees.text("0"))
+
+
+@dataclass(frozen=True)
+class Reading:
+    type: str
+    # What a value must match, spaces aside. For text, it is what keeps the column text.
+    pattern: str | None = None
+    spelling: Spelling = field(default_factory=Spelling)
+    formats: tuple[str, ...] = ()  # of dates, in the order in which they are tried
+    # The engine's own cast reads whatever the pattern matches, and no value has spaces around it.
+    is_plain: bool = False
+    may_round: bool = False  # the pattern alone does not rule that out
+
+    @property
+    def is_text(self) -> bool:
+        return self.type == "VARCHAR"
+
+    @property
+    def fits_anything(self) -> bool:
+        return self.is_text and self.pattern is None
+
+    def value(self, text: exp.Expr) -> exp.Expr:
+        """The value of text that fits."""
+        if self.type == EMPTY:
+            return exp.Null()
+        if self.is_text:
+            return text.copy()
+        if self.is_plain:
+            return trees.cast(text.copy(), self.type)
+        if (canonical := self._is_canonical(text)) is not None:
+            quick = trees.try_cast(text.copy(), self.type)
+            return case((canonical, quick), otherwise=self._parsed(text))
+        return self._parsed(text)
+
+    def fits(self, text: exp.Expr) -> exp.Expr:
+        """Whether the text is empty, or converts with nothing lost. Never null."""
+        if self.type == EMPTY:
+            return trees.is_null(text.copy())
+        if self.fits_anything:
+            return exp.true()
+        canonical = self._is_canonical(text)
+        quick = [] if canonical is None else [(canonical, exp.true())]
+        is_empty = trees.is_null(text.copy()) if self.is_plain else is_blank(text)
+        bare = text if self.is_plain else trimmed(text)
+        tests = [] if self.pattern is None else [matches(bare, self.pattern)]
+        if not self.is_text:
+            tests.append(self._is_whole(text))
+        return case(*quick, (is_empty, exp.true()), otherwise=trees.all_of(tests))
+
+    def _is_canonical(self, text: exp.Expr) -> exp.Expr | None:
+        """Whether it is spelt as the engine would. That is several times quicker than a pattern."""
+        kind = kind_of(self.type)
+        same = equal(trees.cast(trees.try_cast(text.copy(), self.type), "VARCHAR"), text.copy())
+        if kind == "integer" or (kind == "decimal" and self.spelling.decimal == "."):
+            return same
+        if self.type in ("DATE", "TIMESTAMP") and self.formats[:1] == (ISO,):
+            length = trees.number(len("2025-03-01" if kind == "date" else "2025-03-01 09:30:00"))
+            return trees.all_of([same, equal(trees.call("strlen", text.copy()), length)])
+        return None
+
+    def _is_whole(self, text: exp.Expr) -> exp.Expr:
+        """Whether text that matches the pattern has a value, and all of it."""
+        value = trees.try_cast(text.copy(), self.type) if self.is_plain else self._parsed(text)
+        if not self.may_round:
+            return trees.negated(trees.is_null(value))
+        if self.type == "DATE":
+            return trees.is_true(equal(value, self._moment(trimmed(text), "TIMESTAMP")))
+        written = _significant(bare_number(text, self.spelling.decimal))
+        kept = [(equal(_significant(trees.cast(value, "VARCHAR")), written), exp.true())]
+        if digits(self.type) is None:
+            # Programs also print a float with more digits than it takes to tell it from others.
+            length = trees.call("strlen", trees.call("left", written.copy(), trees.number(40)))
+            places = trees.call("greatest", length - 1, trees.number(0))
+            longhand = trees.call("format", trees.text("{:.{}e}"), value.copy(), places)
+            kept.append((equal(_significant(longhand), written.copy()), exp.true()))
+        return case(*kept, otherwise=exp.false())
+
+    def _parsed(self, text: exp.Expr) -> exp.Expr:
+        if family(self.type) == "number":
+            return trees.try_cast(bare_number(text, self.spelling.decimal), self.type)
+        if self.formats:
+            return self._moment(trimmed(text), self.type)
+        return trees.try_cast(trimmed(text), self.type)
+
+    def _moment(self, text: exp.Expr, type: str) -> exp.Expr:
+        def parsed(formats: list[str]) -> exp.Expr:
+            listed = exp.Array(expressions=list(map(trees.text, dict.fromkeys(formats))))
+            return trees.try_cast(trees.call("try_strptime", text.copy(), listed), type)
+
+        if type == "TIME":
+            return parsed(list(self.formats))
+        branches: list[Branch] = []
+        place = self.formats.index(ISO) if ISO in self.formats else len(self.formats)
+        before, after = self.formats[:place], self.formats[place + 1 :]
+        if before:
+            pattern = any_of(*(moment_pattern(format) for format in before))
+            branches.append((matches(text, pattern), parsed(_variants(before))))
+        if ISO in self.formats:
+            # The engine wants seconds before a zone, and no space.
+            joined = replaced(text.copy(), r"([ T]\d+:\d\d)(?:(:[\d.]+)|) ?([-+ZU])", r"\1\2\3")
+            iso = trees.try_cast(replaced(joined, "UTC$", "Z"), type)
+            branches.append((matches(text, rf"{spellings.ISO_DAY}(?:[ T][^AaPp]*)?"), iso))
+        return case(*branches, otherwise=parsed(_variants(after)) if after else None)
+
+
+def moment_pattern(date_format: str) -> str:
+    """A date in this format, with or without a time of day."""
+    pattern = spellings.format_pattern(date_format)
+    return pattern if spellings.has_clock(date_format) else f"{pattern}(?: {spellings.CLOCK})?"
+
+
+def _variants(formats: tuple[str, ...]) -> list[str]:
+    clocks = ["", *(f" {clock}" for clock in spellings.CLOCK_FORMATS)]
+    return [
+        day + clock
+        for format in formats
+        for clock in ([""] if spellings.has_clock(format) else clocks)
+        for day in (format.replace("%B", "%b"), format.replace("%b", "%B"))
+    ]
