@@ -77,7 +77,10 @@ def common_type(types: Iterable[str]) -> str | None:
     if families == {"text"}:
         return "VARCHAR"
     if families == {"date"}:
-        return next((t for t in (ZONED, "TIMESTAMP_NS") if t in distinct), "TIMESTAMP")
+        is_zoned = bool(distinct & {ZONED, "TIMESTAMPTZ_NS"})
+        if any(type.endswith("_NS") for type in distinct):
+            return "TIMESTAMPTZ_NS" if is_zoned else "TIMESTAMP_NS"
+        return ZONED if is_zoned else "TIMESTAMP"
     if families == {"list"}:
         item = common_type(type[: type.rindex("[")] for type in distinct)
         return item and f"{item}[]"

@@ -60,6 +60,10 @@ class TypeClash(PreplineError):
     """A problem that depends on a column's type, so it may go when a guessed type is checked."""
 
 
+class MissingColumn(PreplineError):
+    """A setting names a column that the node's input lacks."""
+
+
 class MissingValue(PreplineError):
     """A variable has neither a value nor a default."""
 

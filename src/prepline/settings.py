@@ -190,4 +190,5 @@ def _wording(
         case "too_short" | "string_too_short":
             return "this cannot be empty."
     wanted = details["msg"].replace("Input should", "this should").split(", unable to")[0]
-    return f"{wanted.replace('a valid string', 'text')}, not {'empty' if given is None else repr(given)}."
+    shown = "empty" if given is None else repr(given)
+    return f"{wanted.replace('a valid string', 'text')}, not {shown}."

@@ -34,7 +34,7 @@ class Site(Protocol):
     is_for_previews: bool
 
     def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
-        """`make()`, once for each key while the engine lives. Put the file's identity in the key."""
+        """`make()`, once for each key. Put the file's identity in the key."""
 
 
 class Source(ABC):
@@ -43,6 +43,7 @@ class Source(ABC):
     # Changes whenever the rows, the settings or the types do.
     identity: str
     columns: tuple[Column, ...]
+    shown: str = ""  # the file or table, as messages name it
     # Bytes as stored, or an estimate. It decides what is small enough to read whole.
     size: int
     # The number of rows, where the format knows it or a sample suggests it.

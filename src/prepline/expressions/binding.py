@@ -24,7 +24,7 @@ _CLOCK_FUNCTIONS = {
     "current_localtime": "TIME",
     "get_current_time": "TIME",
 }
-_CLOCK_KEYWORDS = {
+_CLOCK_KEYWORDS: dict[type[exp.Expr], str] = {
     exp.CurrentTimestamp: ZONED,
     exp.Localtimestamp: "TIMESTAMP",
     exp.CurrentTime: "TIME",

@@ -31,7 +31,8 @@ def prepare_condition(text: str, scope: Scope) -> exp.Expr:
     typed = prepare(text, scope)
     if typed.type not in ("BOOLEAN", EMPTY):
         raise TypeClash(
-            f"`{text}` gives {kind_of(typed.type)} values, not true or false. Compare it with something."
+            f"`{text}` gives {kind_of(typed.type)} values, not true or false. "
+            "Compare it with something."
         )
     return typed.tree
 

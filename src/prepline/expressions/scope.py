@@ -8,7 +8,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.engines.duckdb import DuckDB
-from prepline.errors import PreplineError, TypeClash, unknown
+from prepline.errors import MissingColumn, TypeClash, unknown
 from prepline.expressions.variables import Values
 
 
@@ -36,7 +36,7 @@ class Scope:
     def column(self, name: str, span: tuple[int, int] | None = None) -> Column:
         if column := self.find(name):
             return column
-        raise PreplineError(
+        raise MissingColumn(
             unknown("column", name, (column.name for column in self._columns.values())), span=span
         )
 
@@ -46,7 +46,7 @@ class Scope:
         return self.find(bare.name) if isinstance(bare, exp.Column) else None
 
     def type_of(self, tree: exp.Expr) -> str:
-        """Asks the engine, so an aggregate or window function fails here as it would in a filter."""
+        """Asks the engine. An aggregate fails here."""
         if column := self.column_of(tree):
             return column.type
         if tree.is_string:

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -28,7 +28,7 @@ IN_TEMPLATE = re.compile(r"\$\{([^}]*)\}")
 # The clock is read like a variable, so that it enters fingerprints in the same way.
 NOW, TODAY = "#now", "#today"
 
-_READERS = {
+_READERS: dict[str, Callable[[str], literals.Scalar]] = {
     "number": literals.read_number,
     "date": literals.read_date,
     "datetime": literals.read_datetime,

@@ -77,6 +77,6 @@ class Graph:
 
 def _name_problems(name: str, twin: str) -> Iterator[str]:
     if not NODE_NAME.fullmatch(name):
-        yield "a node's name holds only letters, digits, _, - and spaces. Put the rest in its label."
+        yield "a node's name holds only letters, digits, _, - and spaces. Use a label for more."
     if twin != name:
         yield f'this name differs from "{twin}" only in letter case. Rename one of them.'

@@ -1,4 +1,4 @@
-"""One node of a flow: its settings as written, and the operator that they make if they are valid."""
+"""One node of a flow: its settings as written, and its operator if they are valid."""
 
 import json
 from dataclasses import dataclass

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import LiteralScalarString
 
@@ -68,7 +68,7 @@ def _plain(value: Any, budget: list[int]) -> Any:
 
 
 def write_yaml(data: Any, original: str = "") -> str:
-    """`data` as YAML, with the comments, quotes and layout of `original` wherever they still fit."""
+    """`data` as YAML, with the comments, quotes and layout of `original` where they fit."""
     stream = io.StringIO()
     _yaml().dump(_merged(_parse(original), data, depth=0), stream)
     return stream.getvalue()

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
@@ -66,6 +66,9 @@ class Built:
     order: Order
     guards: tuple[Guard, ...] = ()
     notices: tuple[Notice, ...] = ()
+    # `Column.doubt` for computed columns. Those that are only carried keep theirs anyway.
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    is_kept: bool = False  # costly and read more than once, so computed into a table
 
 
 class Context(Protocol):

@@ -94,6 +94,7 @@ class EachGroup(Everything):
     def gives(self, inputs: Sequence[Completeness], carried: Carried) -> Completeness:
         given = inputs[0]
         whole = given.whole_on(self.keys)
+        level: Level
         if given.level is Level.EXACT or (self.looks_back_only and given.level is Level.PREFIX):
             level = given.level
         else:

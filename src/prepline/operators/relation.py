@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import HIDDEN, POSITION, Column
-from prepline.errors import PreplineError, unknown
+from prepline.errors import MissingColumn, unknown
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Relation:
 
     def column(self, name: str, setting: str | None = None) -> Column:
         if name not in self._by_name:
-            raise PreplineError(unknown("column", name, self.names), setting=setting)
+            raise MissingColumn(unknown("column", name, self.names), setting=setting)
         return self._by_name[name]
 
     def table(self, alias: str | None = None) -> exp.Table:

@@ -77,7 +77,7 @@ class Sql(Operator):
 
 
 def _outside_tables(query: exp.Query) -> Iterator[exp.Table]:
-    """The tables that are not the query's own WITH parts. Refuses functions that could read files."""
+    """The tables that are not the query's own. Refuses functions that could read files."""
     for source in query.find_all(exp.Table, exp.Lateral, exp.From, exp.Join):
         function = source.this
         if isinstance(function, exp.Func | exp.Dot) and not isinstance(function, exp.Unnest):

@@ -148,7 +148,10 @@ class Builder:
         for column in bound:
             if not column.name.startswith(HIDDEN):
                 origins = (inputs[table].column(old) for table, old in carried.get(column.name, ()))
-                doubt = next((origin.doubt for origin in origins if origin.doubt), None)
+                doubt = next(
+                    (origin.doubt for origin in origins if origin.doubt),
+                    built.doubts.get(column.name),
+                )
                 columns.append(replace(column, doubt=doubt) if doubt else column)
         if not columns:
             raise PreplineError("no column is left. Keep at least one.")
@@ -163,6 +166,7 @@ class Builder:
             tuple(self.other_ports),
             self._kept,
             self.reads_rows,
+            built.is_kept,
         )
 
 

@@ -36,10 +36,9 @@ class Statement:
     def unchecked(self) -> dict[Step, frozenset[str]]:
         """For each source that it reads: the columns whose guessed types it relies on."""
         return {
-            step: columns
+            step: step.source.unchecked.intersection(self.used(step))
             for step in self.needs
-            if step.source and step not in self.tables
-            if (columns := step.source.unchecked.intersection(self.used(step)))
+            if step.source and step.source.unchecked and step not in self.tables
         }
 
     @property

@@ -101,7 +101,8 @@ class Executor:
     def _ready(self, step: Step) -> None:
         if step.compiled:
             self._guard(step)
-            if step.compiled.is_volatile:  # all its readers must see the same rows
+            # All the readers of a random draw must see the same one.
+            if step.compiled.is_volatile or step.compiled.is_kept:
                 self.keep(step)
 
     def _guard(self, step: Step) -> list[Notice]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from prepline.columns import POSITION, Column
 from prepline.connectors.source import Source
-from prepline.errors import PreplineError, TypeClash, about, raise_all
+from prepline.errors import MissingColumn, PreplineError, TypeClash, about, raise_all
 from prepline.expressions.variables import Value, Values, from_working_folder
 from prepline.flow.document import Flow
 from prepline.flow.node import Node, split_port
@@ -19,6 +19,8 @@ from prepline.plan.execute import Executor, settle
 from prepline.plan.step import Compiled, Step, fingerprint, upstream
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
+
+MOST_FILES_NAMED = 6
 
 
 def open_project(
@@ -117,23 +119,15 @@ class Plan:
             try:
                 self.own_step(name, MAIN)
             except PreplineError as error:
-                self._settle_behind(error, name)
+                wires = (wire.text for wire in self.flow.nodes[name].inputs)
+                steps = upstream(self._steps[wire] for wire in wires if wire in self._steps)
                 problems = list(error.problems)
+                if self._settles_clashes and any(isinstance(p, TypeClash) for p in problems):
+                    _settle_behind(self.flow.nodes[name], steps)
+                _name_the_files(problems, steps)
         if problems:
             self.problems[name] = problems
         return [*above, name] if problems else list(above)
-
-    def _settle_behind(self, error: PreplineError, name: str) -> None:
-        if self._settles_clashes and any(isinstance(p, TypeClash) for p in error.problems):
-            wires = (wire.text for wire in self.flow.nodes[name].inputs)
-            steps = upstream(self._steps[wire] for wire in wires if wire in self._steps)
-            settings = self.flow.nodes[name].key.lower()
-            unchecked = {s: s.source.unchecked for s in steps if s.source and s.source.unchecked}
-            named = {
-                s: [c for c in names if c.lower() in settings] for s, names in unchecked.items()
-            }
-            chosen = named if any(named.values()) else unchecked
-            settle((step, columns) for step, columns in chosen.items() if columns)
 
     def own_step(self, name: str, port: str) -> Step:
         """A step of a node whose inputs are known to be sound."""
@@ -213,6 +207,23 @@ class Plan:
             return self.values.get(name)
         except PreplineError:
             return None
+
+
+def _settle_behind(node: Node, above: list[Step]) -> None:
+    """Check the guessed types that the node's settings name, or else all of them."""
+    unchecked = {step: step.source.unchecked for step in above if step.source}
+    settings = node.key.lower()
+    named = {s: [c for c in names if c.lower() in settings] for s, names in unchecked.items()}
+    chosen = named if any(named.values()) else unchecked
+    settle((step, columns) for step, columns in chosen.items() if columns)
+
+
+def _name_the_files(problems: list[PreplineError], above: list[Step]) -> None:
+    """A column that goes missing has most often been dropped from this month's file."""
+    files = dict.fromkeys(f'"{s.source.shown}"' for s in above if s.source and s.source.shown)
+    for problem in problems:
+        if isinstance(problem, MissingColumn) and 0 < len(files) <= MOST_FILES_NAMED:
+            problem.message += f" The rows come from {', '.join(files)}."
 
 
 def _needs_matches_only(rule: Rule, port: str, wired: list[Step]) -> bool:

@@ -24,7 +24,7 @@ def fingerprint(*parts: object) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Compiled:
-    """A step's query and columns. It holds for any input rows, so an edit above seldom redoes it."""
+    """A step's query and columns. It holds for any rows, so an edit above seldom redoes it."""
 
     relation: Relation
     query: exp.Query
@@ -35,6 +35,7 @@ class Compiled:
     other_ports: tuple[tuple[str, str], ...] = ()  # (node, port) that it reads besides its inputs
     kept: dict[str, Table] = field(default_factory=dict)  # computed rows, by the query's names
     depends_on_rows: bool = False  # it was built from its input's rows, so holds for those alone
+    is_kept: bool = False
     _reads: dict[frozenset[str], set[str]] = field(default_factory=dict)
 
     @cached_property

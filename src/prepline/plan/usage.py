@@ -23,7 +23,7 @@ def columns_read(query: exp.Expr, wanted: Collection[str]) -> set[str]:
         return mentioned(query)
     joins = query.args.get("joins") or []
     clauses = [*(query.args.get(key) for key in _PLAIN_CLAUSES), *(j.args.get("on") for j in joins)]
-    needed = _names(clauses)
+    needed = _names([*clauses, *filter(_changes_the_row_count, query.expressions)])
     defined, passes_all = _definitions(query)
     everything = ALL in wanted
     for name in defined.keys() if everything else defined.keys() & {*wanted, *needed}:
@@ -63,7 +63,7 @@ def _is_plain(query: exp.Select) -> bool:
         and not (group and (group.args.get("all") or any(key.is_int for key in group.expressions)))
         and not any(join.method or join.args.get("using") for join in query.args.get("joins") or [])
         and all(_is_named_rows(source) for source in sources)
-        and not any(_changes_the_row_count(part) for part in query.expressions)
+        and not any(_is_computed(part) and part.find(exp.Columns) for part in query.expressions)
         and not _holds_a_query(query, sources)
     )
 
@@ -74,9 +74,12 @@ def _is_named_rows(source: exp.Expr) -> bool:
     return (is_table or isinstance(source, exp.Subquery)) and not is_reshaped
 
 
+def _is_computed(projection: exp.Expr) -> bool:
+    return not isinstance(projection.unalias(), exp.Column)
+
+
 def _changes_the_row_count(projection: exp.Expr) -> bool:
-    is_bare = isinstance(projection.unalias(), exp.Column)
-    return not is_bare and bool(projection.find(exp.Explode, exp.Unnest, exp.Columns))
+    return _is_computed(projection) and bool(projection.find(exp.Explode, exp.Unnest))
 
 
 def _holds_a_query(query: exp.Select, sources: list[exp.Expr]) -> bool:

@@ -1,4 +1,4 @@
-"""An engine with all that it has learnt: one for a run, and one for each project being previewed."""
+"""An engine with all that it has learnt: one for a run, or for a project's previews."""
 
 import threading
 from collections import OrderedDict
@@ -46,7 +46,7 @@ class Workspace:
 
     def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
         (value,) = self.recall(key) or self.note(key, (make(),))
-        return value  # type: ignore[no-any-return]
+        return value
 
     def note_count(self, fingerprint: str, rows: int) -> int:
         if len(self.counts) > MOST_REMEMBERED:

@@ -36,7 +36,12 @@ def save_if_worthwhile(session: Session, plan: Plan, step: Step, rows: int, seco
     room = min(seconds * BYTES_SAVED_IN_A_SECOND, session.limits.memory_budget / 16)
     is_auto = step.operator.checkpoint == "auto" and step.compiled
     if is_auto and seconds > QUICK_ENOUGH_SECONDS and size <= room:
-        session.spare_work.ask(step.fingerprint, lambda: (plan.executor.keep(step), session.trim()))
+        session.spare_work.ask(step.fingerprint, lambda: _keep(session, plan, step))
+
+
+def _keep(session: Session, plan: Plan, step: Step, *, on_disk: bool = False) -> None:
+    plan.executor.keep(step, on_disk=on_disk)
+    session.trim()
 
 
 def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
@@ -57,8 +62,7 @@ def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | 
         return None
 
     def copy() -> None:
-        attempt(lambda: plan.executor.keep(plan.with_cut(None).step(step.node), on_disk=True))
-        session.trim()
+        attempt(lambda: _keep(session, plan, plan.with_cut(None).step(step.node), on_disk=True))
 
     asked = session.slow_work.ask(step.whole_fingerprint, copy)
     return asked[0] if asked else None

@@ -136,7 +136,7 @@ class Previewer:
         until: str | None = None,
         on_node: Callable[[str], None] | None = None,
     ) -> None:
-        """Compute every node's exact counts and first page. `on_node` hears of each as it starts."""
+        """Compute every node's exact counts and first page. `on_node` hears each start."""
         for name in flow.graph.above(until) if until else flow.graph.order:
             if on_node:
                 on_node(name)
@@ -180,8 +180,7 @@ class Previewer:
         if not 0 <= limit < 2**62:
             raise PreplineError(f"the limit is {limit}. Give a number of rows, 0 or more.")
         session, plan = self._plan(flow, variables)
-        session.spare_work.cancel()
-        return Request(session, plan, node, _scan_of(flow, node, scan), limit, waits=waits)
+        return Request(session, plan, node, scan_of(flow, node, scan), limit, waits=waits)
 
     def _plan(
         self, flow: Flow, variables: Variables, *, is_lenient: bool = False
@@ -201,7 +200,7 @@ class Previewer:
         return session, plan
 
 
-def _scan_of(flow: Flow, node: str, given: Scan | None) -> Scan:
+def scan_of(flow: Flow, node: str, given: Scan | None) -> Scan:
     """The caller's choice wins over the node's, which wins over the flow's."""
     if given is not None:
         try:

@@ -62,6 +62,7 @@ class Request:
         return plan, plan.step(self._node)
 
     def answers(self) -> Iterator[Preview]:
+        self._session.spare_work.cancel()
         if self._scan == "auto":
             is_enough = yield from self._answers_from_cuts()
             if is_enough:

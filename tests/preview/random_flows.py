@@ -1,0 +1,158 @@
+"""Random flows over small tables with nulls and repeated keys.
+
+Every node that feeds another has the number columns k, g and v. `NODES` has one entry for each
+operator: a function from `draw` and `pick` (which gives an earlier node) to the node's settings
+and, for each of its ports, the number columns that it has.
+"""
+
+from hypothesis import strategies as st
+
+COLUMNS = ["k", "g", "v"]
+SAME = {"": COLUMNS}
+column = st.sampled_from(COLUMNS)
+some_columns = st.lists(column, min_size=1, max_size=2, unique=True)
+sort_keys = st.lists(
+    st.fixed_dictionaries({"column": column, "descending": st.booleans()}), min_size=1, max_size=2
+)
+small = st.integers(0, 4)
+
+
+def one_of(*choices):
+    return st.sampled_from(choices)
+
+
+def filter_node(draw, pick):
+    operator = draw(one_of("equals", "not_equals", "greater_than", "less_or_equal", "not_in"))
+    conditions = [{"column": draw(column), "operator": operator, "value": draw(small)}]
+    return {"input": pick(), "conditions": conditions}, SAME | {"excluded": COLUMNS}
+
+
+def formula_node(draw, pick):
+    text = draw(one_of("k", "g", "k + 1", "v % 2", "coalesce(k, g)"))
+    return {"input": pick(), "columns": {draw(column): text}}, SAME
+
+
+def select_node(draw, pick):
+    renamed = dict(zip(COLUMNS, draw(st.permutations(COLUMNS)), strict=True))
+    return {"input": pick(), "rename": renamed}, SAME
+
+
+def join_node(draw, pick):
+    how = draw(one_of("inner", "left", "right", "full", "lookup", "semi", "anti", "cross"))
+    pairs = (
+        [] if how == "cross" else [(left, draw(one_of(left, "k"))) for left in draw(some_columns)]
+    )
+    shared = {left for left, right in pairs if left == right}
+    added = [] if how in ("semi", "anti") else [f"{c}_right" for c in COLUMNS if c not in shared]
+    keys = [{"left": left, "right": right} for left, right in pairs]
+    settings = {"left": pick(), "right": pick(), "how": how, "keys": keys}
+    return settings, {"": COLUMNS + added, "left_unmatched": COLUMNS, "right_unmatched": COLUMNS}
+
+
+def aggregate_node(draw, pick):
+    keys = draw(st.lists(column, max_size=2, unique=True))
+    function = draw(one_of("sum", "min", "count_distinct", "first", "last"))
+    measures = [
+        {"name": "m", "function": function, "column": draw(column)},
+        {"name": "n", "function": "count"},
+    ]
+    return {"input": pick(), "group_by": keys, "measures": measures}, {"": [*keys, "m", "n"]}
+
+
+def sort_node(draw, pick):
+    return {"input": pick(), "by": draw(sort_keys)}, SAME
+
+
+def limit_node(draw, pick):
+    return {"input": pick(), "rows": draw(st.integers(1, 6))}, SAME
+
+
+def unique_node(draw, pick):
+    columns = draw(st.just([]) | some_columns)
+    return {"input": pick(), "columns": columns}, SAME | {"duplicates": COLUMNS}
+
+
+def combine_node(draw, pick):
+    return {"inputs": [pick(), pick()], "how": draw(one_of("union", "intersect", "except"))}, SAME
+
+
+def sql_node(draw, pick):
+    source = pick()
+    query = draw(
+        one_of(
+            'SELECT * FROM "{}" WHERE v > 1',
+            'SELECT k, g, v FROM "{}" ORDER BY g LIMIT 3',
+            'SELECT k, count(*) AS g, sum(v) AS v FROM "{}" GROUP BY k',
+        )
+    )
+    return {"inputs": [source], "query": query.format(source)}, SAME
+
+
+NODES = {
+    "filter": filter_node,
+    "formula": formula_node,
+    "select": select_node,
+    "join": join_node,
+    "aggregate": aggregate_node,
+    "sort": sort_node,
+    "limit": limit_node,
+    "unique": unique_node,
+    "combine": combine_node,
+    "sql": sql_node,
+}
+# These start or end every flow.
+ALWAYS_PRESENT = {"source", "output"}
+
+cell = st.integers(0, 4).map(str) | st.just("")
+tables = st.lists(st.tuples(cell, cell, st.integers(0, 9).map(str)), min_size=4, max_size=12)
+samples = st.fixed_dictionaries(
+    {},
+    optional={
+        "where": one_of("v > 2", "v >= 0"),
+        "sort": sort_keys,
+        "rows": st.integers(1, 13),
+        "from": one_of("start", "end"),
+    },
+)
+
+
+@st.composite
+def flows(draw, operators=None):
+    """The files, the nodes, and every `node` or `node.port` that can be previewed."""
+    files, nodes = {}, {}
+    for name in ("a", "b", "c"):
+        rows = ["k,g,v", "1,1,1", *map(",".join, draw(tables))]
+        files[f"{name}.csv"] = "\n".join(rows) + "\n"
+        nodes[name] = {"type": "source", "path": f"{name}.csv"}
+        if draw(st.integers(0, 5)) == 5:
+            nodes[name]["sample"] = draw(samples)
+    usable, ports = list(nodes), []
+
+    def pick():
+        # The latest node first, so that flows grow deep.
+        return draw(st.sampled_from([usable[-1], *usable]))
+
+    kinds = operators or [*NODES, "join", "join", "aggregate"]
+    for number in range(draw(st.integers(2, 5))):
+        name, kind = f"n{number}", draw(st.sampled_from(kinds))
+        settings, columns = NODES[kind](draw, pick)
+        nodes[name] = {"type": kind, **settings}
+        ports += [f"{name}.{port}".rstrip(".") for port in columns]
+        port = draw(st.sampled_from(["", *columns]))
+        usable.append(_with_usual_columns(draw, nodes, f"{name}.{port}".rstrip("."), columns[port]))
+    return files, nodes, ports
+
+
+def _with_usual_columns(draw, nodes, reference, columns):
+    name = reference.partition(".")[0]
+    copies = {f"new_{usual}": f'"{draw(st.sampled_from(columns))}"' for usual in COLUMNS}
+    if set(COLUMNS) <= set(columns) and draw(st.booleans()):
+        copies = {f"new_{usual}": usual for usual in COLUMNS}
+    nodes[f"{name}_copied"] = {"type": "formula", "input": reference, "columns": copies}
+    nodes[f"{name}_usual"] = {
+        "type": "select",
+        "input": f"{name}_copied",
+        "columns": list(copies),
+        "rename": dict(zip(copies, COLUMNS, strict=True)),
+    }
+    return f"{name}_usual"

@@ -1,0 +1,95 @@
+"""A preview never claims more than is true, whatever the flow and the cut."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from preview.random_flows import ALWAYS_PRESENT, NODES, flows
+from support import Folder
+
+import prepline
+from prepline.operators.aggregate import Aggregate
+from prepline.operators.completeness import EachRow
+from prepline.operators.registry import all_operators
+from prepline.preview import first, pins, request
+
+
+@pytest.fixture(autouse=True)
+def _small_tables_count_as_large(monkeypatch):
+    monkeypatch.setattr(first, "READ_WHOLE_BELOW_BYTES", 0)
+    monkeypatch.setattr(first, "HEAD_ROWS", (2, 4))
+    monkeypatch.setattr(first, "FEWEST_HEAD_ROWS", 1)
+    monkeypatch.setattr(first, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(pins, "GROUP_COUNTS", (2, 1))
+    monkeypatch.setattr(request, "QUICK_TO_COUNT_BYTES", 0)
+
+
+def check_against_the_run(case, scan, limit, seen):
+    files, nodes, ports = case
+    with tempfile.TemporaryDirectory() as name, prepline.Previewer() as previewer:
+        folder = Folder(Path(name))
+        for file, text in files.items():
+            folder.write(file, text)
+        outputs = {
+            f"out{number}": {"type": "output", "input": port, "path": f"out/{port}.csv"}
+            for number, port in enumerate(ports)
+        }
+        flow = prepline.Flow({"prepline": 1, "nodes": nodes | outputs}, folder.path / "flow.yaml")
+        prepline.run(flow)
+        # The last node first, while no checkpoint above it can make its answer exact.
+        for port in reversed(ports):
+            header, *real = folder.read_csv(f"out/{port}.csv")
+            options = {"limit": limit, "final_only": scan == "final"}
+            mode = "auto" if scan == "final" else scan
+            for preview in previewer.answers(flow, port, scan=mode, **options):
+                seen[preview.fidelity] += 1
+                rows = [[cell or None for cell in row] for row in preview.text_rows()]
+                assert (preview.row_count is not None) == (preview.fidelity == "exact")
+                if preview.fidelity != "partial":
+                    assert preview.table.column_names == header
+                    assert Counter(map(tuple, rows)) <= Counter(map(tuple, real)), port
+                if preview.fidelity == "exact":
+                    assert (rows, preview.row_count) == (real[:limit], len(real)), port
+                if preview.fidelity == "subset" and scan == "final" and not _is_sampled(nodes):
+                    assert rows == real[:limit], port
+
+
+def _is_sampled(nodes):
+    return any("sample" in node for node in nodes.values())
+
+
+scans = st.sampled_from(["auto", "auto", "auto", "final", "all"]) | st.integers(1, 14)
+
+
+def test_exact_is_equal_and_subset_is_contained():
+    seen = Counter()
+
+    @settings(max_examples=120, phases=[Phase.generate])
+    @given(flows(), scans, st.sampled_from([1000, 1000, 1, 2]))
+    def check(case, scan, limit):
+        check_against_the_run(case, scan, limit, seen)
+
+    check()
+    assert min(seen[fidelity] for fidelity in ("exact", "subset", "partial")) > 10
+
+
+def test_a_rule_that_is_too_generous_is_caught(monkeypatch):
+    monkeypatch.setattr(Aggregate, "rule", lambda self, port: EachRow())
+
+    @settings(max_examples=30, phases=[Phase.generate], report_multiple_bugs=False)
+    @given(flows(["aggregate"]))
+    def check(case):
+        check_against_the_run(case, 2, 1000, Counter())
+
+    with pytest.raises(AssertionError, match="Counter"):
+        check()
+
+
+def test_every_operator_is_drawn():
+    built_in = {
+        name for name, kind in all_operators().items() if kind.__module__.startswith("prepline.")
+    }
+    assert built_in == NODES.keys() | ALWAYS_PRESENT
