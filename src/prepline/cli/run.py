@@ -1,22 +1,16 @@
 """`prepline run`."""
 
-import sys
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from prepline.cli.options import flow_argument, interruptibly, variables_option
-from prepline.engines.jobs import Job
+from prepline.cli.progress import progress_line
 from prepline.errors import Cancelled, plural
 
 if TYPE_CHECKING:
-    from rich.progress import Progress as RichProgress
-
     from prepline.runs.result import Progress, RunResult
-
-SECONDS_BEFORE_A_BAR = 0.5
 
 
 @click.command("run")
@@ -28,7 +22,10 @@ SECONDS_BEFORE_A_BAR = 0.5
 def command(
     flow_file: Path, variables: dict[str, str], until: str | None, engine: str | None, dry_run: bool
 ) -> None:
-    bar = _Bar()
+    steps = ["Starting"]
+
+    def begin(step: "Progress") -> None:
+        steps.append(f"{step.done + 1}/{step.total} {step.text}")
 
     def work() -> "RunResult":
         from prepline.flow.document import load
@@ -36,17 +33,15 @@ def command(
 
         flow = load(flow_file)
         return run(
-            flow, variables, until=until, engine=engine, write=not dry_run, on_progress=bar.begin
+            flow, variables, until=until, engine=engine, write=not dry_run, on_progress=begin
         )
 
     try:
-        result = interruptibly(work, bar.draw if sys.stderr.isatty() else None)
+        with progress_line(lambda: steps[-1]) as tick:
+            result = interruptibly(work, tick)
     except Cancelled:
-        bar.close()
         click.echo("No target was changed.", err=True)
         raise
-    finally:
-        bar.close()
     _summarise(result, dry_run)
 
 
@@ -58,48 +53,3 @@ def _summarise(result: "RunResult", is_dry: bool) -> None:
         click.echo(f"{click.style(node, bold=True)}: {outputs.get(node) or plural(rows, 'row')}")
     ending = " This was a dry run: nothing was written." if is_dry else ""
     click.echo(f"Done in {result.seconds:.1f} s.{ending}")
-
-
-class _Bar:
-    """Appears only once a run has lasted a moment, so a short one never loads Rich."""
-
-    def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._step: Progress | None = None
-        self._display: RichProgress | None = None
-
-    def begin(self, step: "Progress") -> None:
-        self._step = step
-
-    def draw(self, job: Job) -> None:
-        step = self._step
-        if not step or time.monotonic() - self._started < SECONDS_BEFORE_A_BAR:
-            return
-        display = self._display = self._display or _new_display()
-        text = "Stopping" if job.is_cancelled else step.text
-        done = step.done + (job.progress or 0)
-        display.update(display.task_ids[0], description=text, completed=done, total=step.total)
-        display.refresh()
-
-    def close(self) -> None:
-        if self._display:
-            self._display.stop()
-            self._display = None
-
-
-def _new_display() -> "RichProgress":
-    from rich import progress
-    from rich.console import Console
-
-    display = progress.Progress(
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        auto_refresh=False,
-        transient=True,
-    )
-    display.add_task("")
-    display.start()
-    return display

@@ -71,7 +71,7 @@ def classified(write: Write, current: Sequence[Column]) -> exp.Select:
 
 
 def comparable(value: exp.Expr, type: str, other_type: str) -> exp.Expr:
-    """A file's column has no fixed type, so values of unlike types are compared as they are spelt."""
+    """A file's column has no fixed type, so unlike types are compared as they are spelt."""
     shared = common_type([type, other_type]) or "VARCHAR"
     return value if type in (shared, EMPTY) else trees.cast(value, shared)
 

@@ -10,7 +10,7 @@ from prepline import trees
 from prepline.columns import EMPTY, Column, family
 from prepline.connectors.rows import GIVEN, Projected, given, keep, over
 from prepline.connectors.target import Field, Write
-from prepline.engines.duckdb import DuckDB
+from prepline.engines.duckdb import DuckDB, Table
 from prepline.errors import PreplineError, each, unknown
 
 LONGEST_VALUE_SHOWN = 60
@@ -76,7 +76,7 @@ def fitted(write: Write, fields: Sequence[Field] | None, engine: DuckDB) -> Writ
     how, rows = fit(write, fields), write.rows
     if how.checks:
         rows = keep(rows, engine)
-        enforce(how.checks, lambda query: over(query, **{GIVEN: rows.table}), engine)
+        enforce(how.checks, rows.table, engine)
     return replace(
         write,
         columns=how.columns,
@@ -86,9 +86,9 @@ def fitted(write: Write, fields: Sequence[Field] | None, engine: DuckDB) -> Writ
     )
 
 
-def enforce(checks: Sequence[Check], sql: Callable[[exp.Query], str], engine: DuckDB) -> None:
+def enforce(checks: Sequence[Check], rows: Table, engine: DuckDB) -> None:
     for check in checks:
-        if found := engine.rows(sql(check.query.limit(1))):
+        if found := engine.rows(over(check.query.limit(1), **{GIVEN: rows})):
             raise PreplineError(check.explain(found[0]), setting=check.setting)
 
 

@@ -35,13 +35,17 @@ def writing(name: str) -> Iterator[None]:
             "that you may not change. Close it, or check its permissions."
         ) from None
     except OSError as error:
-        raise PreplineError(f'cannot write "{name}": {error.strerror or error}.') from None
+        current_job().check()  # Arrow reports an interrupted query as an OSError
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise PreplineError(
+            f'cannot write "{name}": {cause}. Check the path, and that its disk has room.'
+        ) from None
 
 
 class FileLock:
     """Held from when it is made. The operating system frees it if the run is killed."""
 
-    def __init__(self, target: Path, name: str) -> None:
+    def __init__(self, target: Path, name: str, *, waits: bool = True) -> None:
         self._path = beside(target, "lock")
         self._new_folders = [folder for folder in target.parents if not folder.exists()]
         self._lock = filelock.FileLock(self._path, thread_local=False)
@@ -49,7 +53,7 @@ class FileLock:
         with writing(name):
             while not self._try():
                 current_job().check()
-                if time.monotonic() > deadline:
+                if not waits or time.monotonic() > deadline:
                     raise PreplineError(
                         f'"{name}" is locked: another run is writing it. Run again when that ends.'
                     )

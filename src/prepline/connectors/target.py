@@ -83,6 +83,9 @@ class Transaction(ABC):
     def stage(self, write: Write) -> Staged:
         """Do all of a write that can be undone. It sees the writes staged before it."""
 
+    def prepare(self) -> None:  # noqa: B027 - a store may have nothing to check
+        """Check all that could still make the commit fail. No store has committed yet."""
+
     @abstractmethod
     def commit(self) -> None:
         """Make every staged write visible at once."""

@@ -14,22 +14,13 @@ from prepline.connectors.write import open_target
 from prepline.connectors.writers.settings import WriteSettings
 from prepline.errors import PreplineError, about, each, unknown
 from prepline.expressions.variables import Values
-from prepline.operators.base import MAIN, Built, Context, Operator
+from prepline.operators.base import MAIN, Built, Category, Context, Operator
 from prepline.operators.completeness import EachRow, Everything, Rule
+from prepline.operators.parentage import Parent
 from prepline.operators.relation import Relation
-from prepline.settings import ColumnName, Model, NewColumnName, NodeRef, OwnColumnName
+from prepline.settings import ColumnName, NewColumnName, NodeRef, OwnColumnName
 
 CHANGES = "changes"
-
-
-class Parent(Model):
-    output: NodeRef = Field(description="The output that writes the parent rows.")
-    match: dict[ColumnName, str] = Field(
-        min_length=1,
-        description="Columns of this node's input, each with the column of the parent's input "
-        "that has the same value.",
-    )
-    into: NewColumnName = Field(description="The target's column that gets the parent's key.")
 
 
 class _Wiring(Operator):
@@ -39,7 +30,7 @@ class _Wiring(Operator):
 class Output(WriteSettings, _Wiring):
     """Write rows to a file or a table. Only a run writes; a preview shows what it would."""
 
-    category: ClassVar = "Results"
+    category: ClassVar[Category] = "Results"
     icon: ClassVar = "file-export"
     example: ClassVar = "{input: totals, path: stock.csv, mode: upsert, keys: [id]}"
     other_ports: ClassVar = {CHANGES: "What a run would insert, update, delete and skip."}
@@ -91,8 +82,12 @@ class Output(WriteSettings, _Wiring):
         split = f", one file for each {self.split_by}" if self.split_by else ""
         return f"{self.mode.capitalize()} {where or 'nowhere yet'}{keys}{split}"
 
+    def counted_ports(self) -> tuple[str, ...]:
+        return ()  # `changes` reads the whole target, so it is computed only when asked for
+
     def rule(self, port: str) -> Rule:
-        return EachRow() if port == MAIN else Everything()
+        needs_all_rows = self.mode == "overwrite" or self.parent
+        return Everything() if port != MAIN and needs_all_rows else EachRow()
 
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)

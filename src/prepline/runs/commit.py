@@ -47,6 +47,9 @@ class Commit:
         return self._transactions[write.target.store].stage(write)
 
     def commit(self) -> None:
+        for store, transaction in self._transactions.items():
+            with about(node=self._stores[store][0].node):
+                transaction.prepare()
         current_job().check()
         done: list[str] = []
         with Job().active():  # from here on, stopping would do more harm than finishing

@@ -10,6 +10,7 @@ from prepline.errors import Notice, PreplineError, about, raise_all
 from prepline.operators.base import MAIN
 from prepline.operators.completeness import EachGroup, EachRow, Stacked
 from prepline.plan.compose import compose
+from prepline.plan.execute import settle
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 
@@ -37,9 +38,21 @@ def refuse_stand_ins(steps: Sequence[Step]) -> None:
         [
             PreplineError(f"a run needs real data. {reason}", node=step.node)
             for step in upstream(steps)
-            if (reason := getattr(step.source, "stand_in", None))
+            if step.source and (reason := step.source.stand_in)
         ]
     )
+
+
+def settle_unread(ends: Sequence[Step]) -> None:
+    """Guessed types are checked as rows are read, but a user's SQL may stop before the last row."""
+    stopping = [
+        step
+        for step in upstream(ends)
+        if step.operator.is_opaque and step.compiled
+        if step.compiled.query.find(exp.Limit, exp.Fetch, exp.TableSample, exp.Exists)
+    ]
+    for step in stopping:
+        settle(compose(step.relation.all(), [step], {}).unchecked.items())
 
 
 def keep_steps(plan: Plan, ends: Sequence[Step]) -> None:
@@ -47,8 +60,7 @@ def keep_steps(plan: Plan, ends: Sequence[Step]) -> None:
     shared = _worth_sharing(ends) if len(ends) > 1 else []
     for step in upstream(ends):
         if step.operator.checkpoint == "on" and (step.port == MAIN or _is_read(step, ends)):
-            with about(node=step.node, setting="checkpoint"):
-                plan.executor.keep(step, on_disk=True)
+            plan.executor.checkpoint(step)
         elif step in shared:
             with about(node=step.node):
                 plan.executor.keep(step)

@@ -10,6 +10,7 @@ from prepline.expressions.variables import Values
 from prepline.flow.document import Flow
 from prepline.flow.node import split_port
 from prepline.operators.output import Output
+from prepline.operators.parentage import needs_a_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +48,8 @@ def _family_line(flow: Flow, name: str) -> list[str]:
     while parent := output_of(flow, line[0]).parent:
         node = flow.nodes.get(parent.output)
         if not (node and isinstance(node.operator, Output) and node.operator.generated_key):
-            raise PreplineError(
-                f'"{parent.output}" must be an output with a generated_key.',
-                node=line[0],
-                setting="parent.output",
-            )
+            with about(node=line[0]):
+                raise needs_a_key(parent)
         line.insert(0, parent.output)
     return line
 
@@ -68,16 +66,11 @@ def destination(flow: Flow, site: Site, values: Values, name: str) -> Destinatio
 
 def destinations(flow: Flow, site: Site, values: Values, names: list[str]) -> list[Destination]:
     found = dict(zip(names, each(names, partial(destination, flow, site, values)), strict=True))
-    written: dict[tuple[str, str], Destination] = {}
+    stores: dict[str, list[Destination]] = {}
     for one in found.values():
-        earlier = written.setdefault((one.target.store, one.target.name), one)
-        if earlier is not one and one.output.mode == "overwrite":
-            raise PreplineError(
-                f'overwriting "{one.target.name}" would undo what "{earlier.node}" writes to it. '
-                "Give one of them another target, or use the mode append.",
-                node=one.node,
-                setting="mode",
-            )
+        for earlier in stores.setdefault(one.target.store, []):
+            _require_no_loss(earlier, one)
+        stores[one.target.store].append(one)
         if one.output.parent:
             _require_one_commit(one, found[one.output.parent.output])
     return list(found.values())
@@ -91,4 +84,18 @@ def _require_one_commit(child: Destination, parent: Destination) -> None:
             "Put parents and children in one database.",
             node=child.node,
             setting="parent",
+        )
+
+
+def _require_no_loss(earlier: Destination, later: Destination) -> None:
+    is_meant = earlier.output.order is not None and earlier.output.order != later.output.order
+    # Without a name, a sheet is the first one, which the earlier output may have just made.
+    may_be_same_sheet = earlier.output.sheet and not later.output.sheet
+    is_same = earlier.target.name.casefold() == later.target.name.casefold() or may_be_same_sheet
+    if later.output.mode == "overwrite" and is_same and not is_meant:
+        raise PreplineError(
+            f'overwriting "{later.target.name}" would undo what "{earlier.node}" writes to it. '
+            "Give one of them another target, use the mode append, or set their `order`.",
+            node=later.node,
+            setting="mode",
         )

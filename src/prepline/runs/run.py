@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from prepline import trees
@@ -16,7 +17,13 @@ from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 from prepline.runs.commit import Commit
-from prepline.runs.computing import count_in_full, keep_steps, refuse_stand_ins, side_steps
+from prepline.runs.computing import (
+    count_in_full,
+    keep_steps,
+    refuse_stand_ins,
+    settle_unread,
+    side_steps,
+)
 from prepline.runs.outputs import Destination, destinations, output_names
 from prepline.runs.result import OutputResult, Progress, RunResult
 from prepline.runs.staging import Stager
@@ -63,7 +70,7 @@ class _Run:
         until: str | None,
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._new_plan = lambda: Plan(workspace, flow, values)
+        self._new_plan = partial(Plan, workspace, flow, values)
         self._targets, self._until, self._on_progress = targets, until, on_progress
         self._done = 0
         later = [t for t in targets if not t.target.stages_aside or t.output.parent]
@@ -95,6 +102,7 @@ class _Run:
         ends = each([*names, *last], plan.step)
         sides, notices = side_steps(plan, ends) if self._until is None else ([], [])
         refuse_stand_ins([*ends, *sides])
+        settle_unread(ends)
         keep_steps(plan, ends)
         notices = [*plan.executor.notices(*ends, *sides), *notices]
         if not ends:

@@ -2,7 +2,7 @@
 
 import gzip
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Literal
@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import Column
+from prepline.connectors.fitting import Check
 from prepline.connectors.readers.settings import Format, ReadSettings
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Field, Rows
@@ -29,6 +30,10 @@ class Existing(ABC):
     @property
     def fields(self) -> list[Field]:
         return [Field(column.name, None) for column in self.source.columns]
+
+    def checks(self, columns: tuple[Column, ...]) -> Iterable[Check]:
+        """For values that the file's own spelling would cut."""
+        return ()
 
     @abstractmethod
     def edit(self, new: Path, edits: "Edits") -> None:

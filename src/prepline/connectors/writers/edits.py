@@ -1,6 +1,6 @@
 """The changes that one write makes to the rows of an existing file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +10,11 @@ from prepline import trees
 from prepline.columns import EMPTY, POSITION, Column, common_type, kind_of
 from prepline.connectors import changes
 from prepline.connectors.changes import CHANGE, CURRENT_POSITION, has_change, old
+from prepline.connectors.fitting import enforce
 from prepline.connectors.rows import CURRENT, GIVEN, Kept, batches, given, keep, numbering, over
 from prepline.connectors.source import Source
 from prepline.connectors.target import Counts, Rows, Write
+from prepline.connectors.writers.base import Existing
 from prepline.engines.duckdb import DuckDB, Table
 from prepline.errors import PreplineError
 
@@ -23,10 +25,12 @@ RowEdit = tuple[int, dict[str, Any] | None]
 
 
 class Edits:
-    def __init__(self, write: Write, source: Source, engine: DuckDB) -> None:
+    def __init__(self, write: Write, existing: Existing, engine: DuckDB) -> None:
+        source = existing.source
         self.columns, self.engine = write.columns, engine
         self._present = {column.name: column for column in source.columns}
         rows = keep(write.rows, engine)
+        enforce(list(existing.checks(write.columns)), rows.table, engine)
         self.inserted: Rows = rows
         self.counts = Counts(inserted=rows.table.rows)
         self.rows_before: int | None = None  # not counted for an append
@@ -54,7 +58,7 @@ class Edits:
         query = query.where(has_change(changes.UPDATE, changes.DELETE)).order_by(number)
         return over(query, **{GIVEN: self._classified})
 
-    def changed(self, spell: Speller) -> Iterator[RowEdit]:
+    def changed(self, spell: Speller) -> Generator[RowEdit]:
         """A cell whose value stays the same is left out, so that it keeps its spelling."""
         if not (self.counts.updated or self.counts.deleted):
             return
@@ -118,8 +122,7 @@ def with_keys(write: Write, source: Source | None, engine: DuckDB) -> tuple[Writ
     position = [trees.column(POSITION)]
     query = trees.select([*values, *position], rows).order_by(*position)
     table = engine.store(over(query, **parts))
-    reported: exp.Expr = trees.column(name)
-    keys = engine.rows(over(given(reported), **{GIVEN: table}))
+    keys = engine.rows(over(given(trees.column(name)), **{GIVEN: table}))
     return replace(write, columns=columns, rows=Kept(table)), [key for (key,) in keys]
 
 

@@ -13,6 +13,7 @@ from prepline.connectors.readers.settings import Format
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Counts, Field, Mode, Staged, Target, Transaction, Write
 from prepline.connectors.writers.base import Existing, Writer
+from prepline.connectors.writers.edits import Edits, with_keys
 from prepline.connectors.writers.settings import WriteSettings
 from prepline.engines.duckdb import EngineError
 from prepline.errors import PreplineError
@@ -120,6 +121,8 @@ class StagedFile:
             self._state = _state(path)
             if self._state:  # moving a file into place asks nobody, so ask now
                 path.open("rb+").close()
+                if not path.stat().st_mode & 0o222:  # an administrator's open always succeeds
+                    raise PermissionError
 
     def stage(self, write: Write) -> Staged:
         assert isinstance(write.target, FileTarget)
@@ -128,7 +131,7 @@ class StagedFile:
             try:
                 staged = _write(write, write.target, self._latest, new)
             except EngineError as error:
-                if error.category != "IO" or str(new) not in error.message:
+                if error.category != "IO" or str(new.parent) not in error.message:
                     raise
                 raise OSError(error.message.rpartition(": ")[2].rstrip(".")) from None
             if new.exists():
@@ -139,14 +142,18 @@ class StagedFile:
                     os.fsync(file.fileno())
             return staged
 
-    def commit(self) -> None:
-        if not self._ready:
-            return
+    def prepare(self) -> None:
         with writing(self.name):
-            if _state(self.path) != self._state:
+            if self._ready and _state(self.path) != self._state:
                 raise PreplineError(
                     f'"{self.name}" was changed by something else during the run. Run again.'
                 )
+
+    def commit(self) -> None:
+        if not self._ready:
+            return
+        self.prepare()
+        with writing(self.name):
             if self._state:
                 shutil.copymode(self.path, self._ready)
                 with suppress(OSError):  # not every disk has links
@@ -172,18 +179,13 @@ def _write(write: Write, target: FileTarget, old: Path, new: Path) -> Staged:
     engine = target.writer.site.engine
     existing = None if write.mode == "overwrite" else target.opened(old)
     write = fitted(write, existing.fields if existing else None, engine)
-    if not existing and not write.generated_key:
-        rows = target.writer.create(new, write.columns, write.rows, old if old.is_file() else None)
-        return Staged(Counts(inserted=rows))
-
-    from prepline.connectors.writers.edits import Edits, with_keys
-
-    source = existing.source if existing else None
-    write, keys = with_keys(write, source, engine) if write.generated_key else (write, [])
+    keys: list[object] = []
+    if write.generated_key:
+        write, keys = with_keys(write, existing.source if existing else None, engine)
     if not existing:
         rows = target.writer.create(new, write.columns, write.rows, old if old.is_file() else None)
         return Staged(Counts(inserted=rows), keys)
-    edits = Edits(write, existing.source, engine)
+    edits = Edits(write, existing, engine)
     if edits.counts.inserted or edits.counts.updated or edits.counts.deleted:
         existing.edit(new, edits)
     return Staged(edits.counts, keys)
@@ -208,6 +210,9 @@ class _OneFile(Transaction):
 
     def stage(self, write: Write) -> Staged:
         return self._file.stage(write)
+
+    def prepare(self) -> None:
+        self._file.prepare()
 
     def commit(self) -> None:
         self._file.commit()

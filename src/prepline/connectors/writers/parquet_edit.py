@@ -51,11 +51,13 @@ class ExistingParquet(Existing):
             names = (trees.column(column.name) for column in edits.columns)
             changed = edits.engine.arrow(edits.changed_sql(*names))
         try:
-            with pq.ParquetFile(self._path) as file:
-                with pq.ParquetWriter(new, schema, compression=_compression(file)) as out:
-                    self._copy(file, out, changed)
-                    if inserted.num_rows:
-                        self._append(out, inserted)
+            with (
+                pq.ParquetFile(self._path) as file,
+                pq.ParquetWriter(new, schema, compression=_compression(file)) as out,
+            ):
+                self._copy(file, out, changed)
+                if inserted.num_rows:
+                    self._append(out, inserted)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
             raise cannot_keep(self._name, f"a value does not fit its schema ({error})") from None
 

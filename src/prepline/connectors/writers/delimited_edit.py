@@ -1,0 +1,189 @@
+"""Changes rows of a CSV or TSV file. Every other row, and every other cell, keeps its bytes."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import NUMBERS, Column, family
+from prepline.connectors.fitting import Check, as_text, quoted
+from prepline.connectors.read import layout_of
+from prepline.connectors.rows import given
+from prepline.connectors.writers.base import Existing, cannot_keep, open_bytes
+from prepline.connectors.writers.delimited import (
+    DelimitedWriter,
+    encoding_as,
+    move_text,
+    plain_value,
+)
+from prepline.connectors.writers.edits import Edits
+from prepline.connectors.writers.manner import ROWS_SAMPLED, spelt_like
+from prepline.engines.jobs import current_job
+from prepline.errors import PreplineError
+from prepline.expressions.conversions import Spelling, spelt
+
+_LONGEST_CELL = 2**31 - 1
+_BYTES_IN_A_PIECE = 1 << 20
+_RECORDS_IN_A_PIECE = 20_000
+
+
+class ExistingDelimited(Existing):
+    def __init__(self, path: Path, name: str, writer: DelimitedWriter) -> None:
+        self._path, self._name, self._writer = path, name, writer
+        self._layout = layout = layout_of(path, writer.site, writer.for_reading)
+        self.source = layout.source
+        self._places = {column.name: index for index, column in enumerate(layout.columns)}
+        self._errors = "surrogatepass" if layout.encoding.startswith("utf") else "surrogateescape"
+        mark = re.escape(layout.delimiter)
+        self._cell = re.compile(rf'(?:^|{mark})((?:"[^"]*(?:""[^"]*)*")?[^{mark}]*)')
+        self._needs_quotes = re.compile(rf'[{mark}"\r\n]').search
+
+    def checks(self, columns: tuple[Column, ...]) -> Iterator[Check]:
+        for column in columns:
+            present = self._layout.columns[self._places[column.name]]
+            if family(column.type) != "date":
+                continue
+            if present.doubt and "date_format" in present.doubt:
+                raise PreplineError(
+                    f'cannot tell how "{self._name}" spells the dates in column "{column.name}": '
+                    f"{present.doubt}",
+                    setting="date_format",
+                )
+            if date_format := self._date_format(column):
+                yield self._survives(column, date_format)
+
+    def _survives(self, column: Column, date_format: str) -> Check:
+        value = trees.column(column.name)
+        back = trees.call("try_strptime", self._spelt(column), trees.text(date_format))
+        return Check(
+            given(as_text(value)).where(exp.NullSafeNEQ(this=back, expression=value)),
+            lambda row: (
+                f'column "{column.name}" of "{self._name}" spells dates as {date_format}, which '
+                f"would cut {quoted(row[0])}. Change the value first, or overwrite the file."
+            ),
+        )
+
+    def edit(self, new: Path, edits: Edits) -> None:
+        layout = self._layout
+        line_ends = ("\n".encode(layout.encoding), "\r".encode(layout.encoding))
+        with open_bytes(new, "wb", layout.is_gzip) as out, encoding_as(layout.encoding):
+            is_edited = edits.counts.updated or edits.counts.deleted
+            tail = b""
+            for piece in self._edited(edits) if is_edited else self._copied():
+                current_job().check()
+                out.write(piece)
+                tail = (tail + piece[-4:])[-4:]
+            if edits.counts.inserted:
+                if not tail.endswith(line_ends):
+                    out.write(layout.line_end.encode(layout.encoding))
+                self._append(edits, new.with_suffix(".plain"), out)
+
+    def _copied(self) -> Iterator[bytes]:
+        with open_bytes(self._path, "rb", self._layout.is_gzip) as file:
+            yield from iter(lambda: file.read(_BYTES_IN_A_PIECE), b"")
+
+    def _edited(self, edits: Edits) -> Iterator[bytes]:
+        yield self._layout.bom
+        texts: list[str] = []
+        rows = 0
+        with closing(edits.changed(self._spelt)) as changed:
+            due, cells = next(changed, (-1, None))
+            for text, values in self._records():
+                if values is not None:
+                    if rows == due:
+                        text = "" if cells is None else self._with_cells(text, values, cells)
+                        due, cells = next(changed, (-1, None))
+                    rows += 1
+                texts.append(text)
+                if len(texts) == _RECORDS_IN_A_PIECE:
+                    yield "".join(texts).encode(self._layout.encoding, self._errors)
+                    texts.clear()
+        if rows != edits.rows_before:
+            raise cannot_keep(self._name, "its quotes leave it unclear where each row ends")
+        yield "".join(texts).encode(self._layout.encoding, self._errors)
+
+    def _records(self) -> Iterator[tuple[str, list[str] | None]]:
+        """Each record's own text, and its values if it is a row of the data."""
+        layout = self._layout
+        csv.field_size_limit(_LONGEST_CELL)
+        lines: list[str] = []
+        with open_bytes(self._path, "rb", layout.is_gzip) as file:
+            file.read(len(layout.bom))
+
+            def noted() -> Iterator[str]:
+                for line in io.TextIOWrapper(file, layout.encoding, self._errors, newline=""):
+                    lines.append(line)
+                    yield line
+
+            is_narrow = len(layout.columns) == 1
+            for number, values in enumerate(csv.reader(noted(), delimiter=layout.delimiter), 1):
+                text = "".join(lines)
+                lines.clear()
+                has_content = "".join(values).strip() or (is_narrow and text.startswith('"'))
+                yield text, values if has_content and number > layout.header_row else None
+
+    def _with_cells(self, text: str, values: list[str], cells: dict[str, str | None]) -> str:
+        if not cells:
+            return text
+        body = text.rstrip("\r\n")
+        parts = self._cell.findall(body) if '"' in body else values
+        if len(parts) != len(values):
+            parts = self._cell.findall(self._layout.delimiter + body)[-len(values) :]
+        for name, cell in cells.items():
+            place = self._places[name]
+            parts += [""] * (place + 1 - len(parts))
+            is_quoted = self._layout.quotes_all or parts[place].startswith('"')
+            if cell is not None and (is_quoted or not cell or self._needs_quotes(cell)):
+                cell = '"' + cell.replace('"', '""') + '"'
+            parts[place] = cell or ""
+        return (self._layout.delimiter.join(parts) or '""') + text[len(body) :]
+
+    def _append(self, edits: Edits, plain: Path, out: IO[bytes]) -> None:
+        layout = self._layout
+        written = {column.name: self._spelt(column) for column in edits.columns}
+        cells = [
+            trees.named(written.get(column.name) or trees.null("VARCHAR"), f"c{index}")
+            for index, column in enumerate(layout.columns)
+        ]
+        self._writer.write_rows(
+            plain,
+            edits.inserted,
+            cells,
+            delimiter=trees.text(layout.delimiter),
+            new_line=trees.text(layout.line_end),
+            header=exp.false(),
+            **({"force_quote": exp.Star()} if layout.quotes_all else {}),
+        )
+        move_text(plain, out, layout.encoding)
+
+    def _date_format(self, column: Column) -> str | None:
+        spelling = self._layout.spellings.get(column.name)
+        return (spelling and spelling.date_format) or self._writer.settings.date_format
+
+    def _spelt(self, column: Column) -> exp.Expr:
+        spellings = self._layout.spellings
+        if column.kind in NUMBERS:
+            # A column that has only whole numbers so far takes the mark of the others.
+            commas = [spelling for spelling in spellings.values() if spelling.decimal == ","]
+            spelling = spellings.get(column.name)
+            if commas or self._writer.settings.decimal == ",":
+                spelling = replace(spelling or Spelling(), decimal=",")
+            if spelling:
+                return as_text(spelt(plain_value(column), column.type, spelling))
+        elif family(column.type) == "date" and (date_format := self._date_format(column)):
+            return trees.call("strftime", trees.column(column.name), trees.text(date_format))
+        return spelt_like(self._samples.get(self._places[column.name]), column)
+
+    @cached_property
+    def _samples(self) -> dict[int, str]:
+        rows = (values for _, values in islice(self._records(), ROWS_SAMPLED) if values)
+        return {place: cell for values in rows for place, cell in enumerate(values) if cell}
