@@ -34,5 +34,7 @@ def compare_runs(bench: Bench, format: str, scale: float, target: Target | None 
 
 
 def run(bench: Bench) -> None:
-    compare_runs(bench, "parquet", bench.scale, Target(ratio=1.8, memory_ratio=1.3))
+    # Below scale 1, start-up outweighs the work.
+    target = Target(ratio=1.8, memory_ratio=1.3) if bench.scale >= 1 else None
+    compare_runs(bench, "parquet", bench.scale, target)
     compare_runs(bench, "csv", bench.scale)
