@@ -1,89 +1,204 @@
-"""Opens what a source's settings name."""
+"""Opens what a source's settings name. Opening it again costs a look at each file's identity."""
 
-from collections.abc import Collection
-from importlib import import_module
+import glob
+from collections.abc import Sequence
 from pathlib import Path
 
-from sqlglot import exp
-
-from prepline import trees
-from prepline.columns import EMPTY, POSITION, Column
-from prepline.connectors.readers.settings import ReadSettings
+from prepline.connectors.readers import files as listing
+from prepline.connectors.readers.delimited import Delimited
+from prepline.connectors.readers.files import File
+from prepline.connectors.readers.formats import DATABASES, format_of, named_format
+from prepline.connectors.readers.layout import Layout
+from prepline.connectors.readers.parquet import Parquet
+from prepline.connectors.readers.parts import Part, latest
+from prepline.connectors.readers.settings import Format, ReadSettings
+from prepline.connectors.readers.text_source import Newest, TextSource, open_text
+from prepline.connectors.readers.typed import declaring
 from prepline.connectors.source import Place, Site, Source
-from prepline.errors import PreplineError
+from prepline.errors import Notice, PreplineError, about
+from prepline.expressions.spellings import format_pattern
 
-__all__ = ["ReadSettings", "open_files", "open_source"]
+__all__ = ["ReadSettings", "declaring", "layout_of", "open_files", "open_source"]
 
-_SHAPES = {
-    "BIGINT": r"-?(0|[1-9]\d{0,17})",
-    "DECIMAL": r"-?(0|[1-9]\d{0,17})(\.\d{1,18})?",
-    "BOOLEAN": "true|false",
-    "DATE": r"\d{4}-\d\d-\d\d",
-    "TIMESTAMP": r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,6})?",
-}
+SAMPLE_BYTES = 1 << 20  # sources up to this size are typed from all their rows
+LEAST_SAMPLE_BYTES = 1 << 12
+_ABOUT_LAYOUT = ("format", "delimiter", "encoding", "header_row", "sheet", "decimal")
+_ABOUT_COLUMNS = ("date_format", "types", "file_column", "sheet_column")
 
 
 def open_source(
     settings: ReadSettings, site: Site, place: Place | None, table: str | None
 ) -> Source:
-    if table or settings.connection:
-        databases = import_module("prepline.connectors.databases")
-        if source := databases.open_database(settings, site, place, table):
-            return source  # type: ignore[no-any-return]
+    """`place` and `table` have their variables filled in."""
+    if _may_be_a_database(settings, place, table):
+        from prepline.connectors.databases import open_database
+
+        if source := open_database(settings, site, place, table):
+            return source
     if place is None:
-        raise PreplineError("say what to read: a path, or a connection and a table.")
-    path = site.project.resolve(place.text, place.base)
-    if not path.is_file():
-        raise PreplineError(f'there is no file "{place.text}".', setting="path")
-    return open_files({place.text: path}, settings, site)
+        raise PreplineError("give a path, or a connection and a table.", setting="path")
+    if table:
+        raise PreplineError(
+            f'"{place.text}" is not a database, so it has no tables. For a workbook, set sheet.',
+            setting="table",
+        )
+    with about(setting="path"):
+        found, notices = _files_at(place, settings, site)
+    return _open(found, place.text, settings, site, notices)
 
 
 def open_files(files: dict[str, Path], settings: ReadSettings, site: Site) -> Source:
     """These files, by the names that users know them by."""
-    (path,) = files.values()
-    stat = path.stat()
-    key = (str(path), stat.st_size, stat.st_mtime_ns, stat.st_ino, stat.st_ctime_ns)
-    return site.remember(key, lambda: _CleanFile(path, repr(key), site))
+    shown = next(iter(files)) if len(files) == 1 else settings.path or "the files"
+    return _open(files, shown, settings, site, ())
 
 
-class _CleanFile(Source):
-    def __init__(self, path: Path, identity: str, site: Site) -> None:
-        self.identity, self.size = identity, path.stat().st_size
-        self.is_text = path.suffix != ".parquet"
-        file = trees.text(str(path))
-        as_text = exp.EQ(this=exp.var("all_varchar"), expression=exp.true())
-        header = exp.EQ(this=exp.var("header"), expression=exp.true())
-        self._scan = (
-            trees.call("read_csv", file, as_text, header)
-            if self.is_text
-            else trees.call("read_parquet", file)
+def layout_of(path: Path, site: Site, settings: ReadSettings | None = None) -> Layout:
+    """Of a CSV or TSV file, with every row checked."""
+    given = settings or ReadSettings.model_validate({})
+    source = open_files({path.name: path}, given, site)
+    while source.unchecked:
+        source.settle(source.unchecked)
+        source = open_files({path.name: path}, given, site)
+    if not isinstance(source, TextSource) or not isinstance(part := source.parts[0], Delimited):
+        raise PreplineError(f'"{path.name}" is not a CSV file.')
+    spellings = {name: found.spelling for (_, name), found in source.verdicts.readings.items()}
+    text = part.text
+    return Layout(
+        text.encoding,
+        text.bom,
+        text.is_gzip,
+        part.delimiter,
+        part.line_end,
+        part.header_row,
+        part.quotes_all,
+        source.verdicts.columns,
+        spellings,
+        source,
+    )
+
+
+def _may_be_a_database(settings: ReadSettings, place: Place | None, table: str | None) -> bool:
+    if table or settings.connection or settings.format in DATABASES or place is None:
+        return True
+    named = named_format(place.text)
+    if "://" in place.text or named in DATABASES:
+        return True
+    return named is None and (place.base / place.text / "_delta_log").is_dir()
+
+
+def _files_at(
+    place: Place, settings: ReadSettings, site: Site
+) -> tuple[dict[str, Path], tuple[Notice, ...]]:
+    is_pattern = place.pattern != glob.escape(place.text)
+    # A name such as `sales [old].csv` is itself, where it exists.
+    if is_pattern and not (place.base / place.text).exists():
+        if found := listing.matching(place, site.project):
+            return found, ()
+        raise PreplineError(f'no file matches "{place.text}".')
+    path = site.project.resolve(place.text, place.base)
+    if not path.is_dir():
+        if not path.exists():
+            raise listing.not_found(place, path)
+        return {place.text: path}, ()
+    found, subfolders = listing.inside(place, site.project)
+    found = {
+        name: path
+        for name, path in found.items()
+        if not path.name.startswith("_") or named_format(name)
+    }
+    data = [name for name in found if named_format(name) not in (None, *DATABASES)]
+    chosen = [name for name in data if named_format(name) == settings.format] or data or list(found)
+    if not chosen:
+        hint = f' For those in its subfolders, use "{place.text}/**/*".' if subfolders else ""
+        raise PreplineError(f'the folder "{place.text}" has no files.{hint}')
+    skipped = [*(Path(name).name for name in found.keys() - chosen), *(f"{s}/" for s in subfolders)]
+    listed = ", ".join(f'"{name}"' for name in sorted(skipped)[:5]) + (
+        " and more" * (len(skipped) > 5)
+    )
+    notice = Notice(
+        f'skipped {listed} in "{place.text}". A pattern, such as *.txt, picks other files.', "path"
+    )
+    return {name: found[name] for name in chosen}, (notice,) if skipped else ()
+
+
+def _open(
+    paths: dict[str, Path],
+    shown: str,
+    settings: ReadSettings,
+    site: Site,
+    notices: tuple[Notice, ...],
+) -> Source:
+    files = [File.at(path, name) for name, path in paths.items()]
+    layout = repr([getattr(settings, name) for name in _ABOUT_LAYOUT])
+    key = (shown, files[0].path, layout, repr([getattr(settings, name) for name in _ABOUT_COLUMNS]))
+
+    def make() -> Source | Newest:
+        if settings.date_format:
+            format_pattern(settings.date_format)
+        formats = [format_of(file.path, settings.format, file.shown) for file in files]
+        _refuse_mixtures(files, formats)
+        if "parquet" in formats:
+            source = Parquet(files, shown, settings, site)
+            source.notices += notices
+            return declaring(source, settings, site)
+        parts, empty = _parts(files, formats, layout, settings, site)
+        return open_text(parts, shown, settings, site, (*notices, *empty))
+
+    opened = latest(site, key, (files, notices), make)
+    return opened.source if isinstance(opened, Newest) else opened
+
+
+def _refuse_mixtures(files: Sequence[File], formats: Sequence[Format]) -> None:
+    by_format = dict(zip(formats, files, strict=True))
+    for format in by_format.keys() & DATABASES:
+        raise PreplineError(
+            f"{by_format[format]} is a database. Read it alone, and name its table.",
+            setting="table",
         )
-        found = site.engine.bind(trees.to_sql(trees.select([exp.Star()], self._scan.copy())))
-        self.columns = tuple(self._typed(c.name, site) if self.is_text else c for c in found)
+    if "parquet" in by_format and len(by_format) > 1:
+        other = next(file for format, file in by_format.items() if format != "parquet")
+        raise PreplineError(
+            f"{by_format['parquet']} is Parquet and {other} is not. Pick one kind with a pattern "
+            "such as *.parquet, or read each with its own source.",
+            setting="path",
+        )
 
-    def _typed(self, name: str, site: Site) -> Column:
-        value = trees.column(name)
-        fits = [
-            trees.call("bool_and", trees.call("regexp_full_match", value, trees.text(shape)))
-            for shape in _SHAPES.values()
-        ]
-        after_point = trees.call("split_part", value, trees.text("."), trees.number(2))
-        lengths = [exp.Max(this=trees.call("length", part)) for part in (value, after_point)]
-        query = trees.select([*lengths, *fits], self._scan.copy())
-        length, places, *verdicts = site.engine.rows(trees.to_sql(query))[0]
-        type = next((t for t, fit in zip(_SHAPES, verdicts, strict=True) if fit), "VARCHAR")
-        if type == "DECIMAL":
-            type = f"DECIMAL({18 if length + places <= 18 else 38},{places})"
-        return Column(name, EMPTY if length is None else type)
 
-    def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
-        values = [
-            trees.named(
-                exp.Null() if c.is_empty else trees.cast(trees.column(c.name), c.type), c.name
-            )
-            for c in self.columns
-        ]
-        position = trees.row_number() if POSITION in used else trees.number(0)
-        values.append(trees.named(trees.cast(position, "BIGINT"), POSITION))
-        query = trees.select(values, self._scan.copy())
-        return query if first is None else query.limit(first, copy=False)
+def _parts(
+    files: Sequence[File],
+    formats: Sequence[Format],
+    layout: str,
+    settings: ReadSettings,
+    site: Site,
+) -> tuple[list[Part], list[Notice]]:
+    """The files and sheets that have columns, and a notice about those that have none."""
+    is_small = sum(file.size for file in files) <= SAMPLE_BYTES
+    # A power of two, so that one more file seldom means a new sample of the others.
+    share = SAMPLE_BYTES >> (len(files) - 1).bit_length()
+    budget = SAMPLE_BYTES if is_small else max(share, LEAST_SAMPLE_BYTES)
+
+    def read(file: File, format: Format) -> list[Part]:
+        def make() -> list[Part]:
+            if format == "excel":
+                from prepline.connectors.readers.excel import read_sheets
+
+                return read_sheets(file, settings, site) if file.size else []
+            if format in ("json", "jsonl"):
+                from prepline.connectors.readers.nested import Nested
+
+                return [Nested(file, settings, site, budget, format=format)]
+            return [Delimited(file, settings, site, budget, is_tsv=format == "tsv")]
+
+        found = latest(site, ("parts", file.path, layout), (file, budget), make)
+        return [part for part in found if part.names]
+
+    by_file = {file: read(file, format) for file, format in zip(files, formats, strict=True)}
+    empty = [file for file, parts in by_file.items() if not parts]
+    if len(empty) == len(files):
+        raise PreplineError(
+            f"{empty[0]} is empty, so its columns are not known. Check the export that made it.",
+            setting="path",
+        )
+    notices = [Notice(f"skipped {file}, which is empty.") for file in empty[:5]]
+    return [part for parts in by_file.values() for part in parts], notices

@@ -60,6 +60,7 @@ class Reading:
     # The engine's own cast reads whatever the pattern matches, and no value has spaces around it.
     is_plain: bool = False
     may_round: bool = False  # the pattern alone does not rule that out
+    is_pending: bool = False  # how to read it is not known yet, so no value fits
 
     @property
     def is_text(self) -> bool:
@@ -84,7 +85,7 @@ class Reading:
 
     def fits(self, text: exp.Expr) -> exp.Expr:
         """Whether the text is empty, or converts with nothing lost. Never null."""
-        if self.type == EMPTY:
+        if self.type == EMPTY or self.is_pending:
             return trees.is_null(text.copy())
         if self.fits_anything:
             return exp.true()

@@ -34,7 +34,7 @@ class ReadSettings(Model):
     date_format: str | None = Field(
         None, min_length=1, description="How dates are spelt, in strftime codes, such as %d/%m/%Y."
     )
-    sheet: Template | list[Template] | None = Field(
+    sheet: str | list[str] | None = Field(
         None,
         description="A workbook's sheet; by default the first. A list, or a pattern such as *, "
         "stacks several.",

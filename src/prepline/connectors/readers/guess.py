@@ -1,0 +1,313 @@
+"""Decides a column's type from its values. Nothing is guessed that would change one."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from enum import IntEnum
+
+from prepline.columns import EMPTY, MOST_DIGITS, WIDE_INTEGER
+from prepline.expressions import spellings as spelt
+from prepline.expressions.declared import decimal_type, timestamp_type, which_first, which_mark
+from prepline.expressions.reading import Reading, moment_pattern
+from prepline.expressions.spellings import ISO, MINUS, SPACES, Spelling, any_of, matcher
+
+DIGITS_OF_A_FLOAT = 15
+_SIGN = f"[-+{MINUS}]?"
+_NUMBER = {mark: _SIGN + spelt.unsigned(mark) + f"{spelt.EXPONENT}?" for mark in ".,"}
+_ANY_NUMBER = any_of(*_NUMBER.values())
+_DRESSED_NUMBER = any_of(spelt.any_number("."), spelt.any_number(",")) + " ?%?"
+_ISO_MOMENT = rf"{spelt.ISO_DAY}(?:{spelt.iso_clock(spelt.NANOSECONDS)}{spelt.ZONE}?)?"
+_FORMATS = (*spelt.CLEAR_FORMATS, *spelt.DAY_FIRST_FORMATS, *spelt.MONTH_FIRST_FORMATS)
+_ANY_MOMENT = any_of(_ISO_MOMENT, *map(moment_pattern, _FORMATS))
+_SCORE = r"\d:\d\d"  # as likely a score, a scale or a length as a time of day
+_CODE = r"0\d+|\+\d+|\d+[eE]\d+"
+_ADDRESS = r"\d{3}(?:[ .]\d{3})+|\d{1,3}(?:\.\d{3}){3}"  # of a telephone or a computer
+_PLACEHOLDER = (
+    "(?i:n[/.]?[adk][.]?|null|none|nil|nan|-?inf|unknown|missing|tb[acd]|[-–—?.*]+|#[a-z/0]+[!?]?)"  # noqa: RUF001
+)
+TEXT = Reading("VARCHAR")
+
+
+class Origin(IntEnum):
+    """What the file's format says about a column. Where files differ, the highest holds."""
+
+    QUOTED = 0  # JSON strings, which are not numbers
+    TYPED_IN = 1
+    EXACT = 2  # JSON numbers
+    BINARY = 3  # a workbook's floats
+
+
+@dataclass(frozen=True)
+class Hints:
+    decimal: str | None = None
+    date_format: str | None = None
+    origin: Origin = Origin.TYPED_IN
+    delimiter: str | None = None
+    marks_shown: frozenset[str] = frozenset()  # the decimal marks that other columns prove
+
+    @property
+    def known_mark(self) -> str | None:
+        if self.origin is Origin.EXACT:
+            return "."
+        return self.decimal or ("." if self.origin is Origin.BINARY else None)
+
+
+@dataclass(frozen=True)
+class Guess:
+    reading: Reading
+    doubt: str | None = None  # why a column that is nearly numbers or dates is text
+    setting: str = "types"  # what settles that
+    mark_shown: str | None = None
+    leans: bool = False  # its decimal mark is up to other columns
+    remark: str | None = None  # like `doubt`, but ordering the text is fine
+
+
+def is_number(text: str) -> bool:
+    return bool(matcher(_DRESSED_NUMBER)(text.strip(SPACES)))
+
+
+def is_moment(text: str) -> bool:
+    pattern = any_of(_ANY_MOMENT, spelt.SHORT_YEAR, spelt.CLOCK)
+    return bool(matcher(pattern)(text.strip(SPACES)))
+
+
+def _all(pattern: str, values: Iterable[str]) -> bool:
+    return all(map(matcher(pattern), values))
+
+
+def _first(pattern: str, values: Iterable[str]) -> str | None:
+    return next(filter(matcher(pattern), values), None)
+
+
+def guess(name: str, counts: Counter[str], hints: Hints) -> Guess:
+    """`counts` has how often each value occurs, nulls aside."""
+    if not counts:
+        return Guess(Reading(EMPTY))
+    values = [value for text in counts if (value := text.strip(SPACES))]
+    if not values:
+        return Guess(Reading("VARCHAR", "()"))
+    is_tight = len(values) == len(counts) and all(map(counts.__contains__, values))
+    found = _in_given_format(values, hints.date_format)
+    if hints.origin is not Origin.QUOTED:
+        found = found or _number(name, values, hints) or _boolean(values)
+    found = found or _moment(name, values, hints) or _time(values)
+    if found is None:
+        return _text(name, counts, values, hints)
+    return found if is_tight else replace(found, reading=replace(found.reading, is_plain=False))
+
+
+def stray(name: str, value: str, among: str) -> Guess:
+    """Text, because of one value."""
+    kind, setting = ("decimal", "decimal") if among == "number" else ("date", "date_format")
+    ways_out = {
+        True: f'If it is one, set types: {{"{name}": {kind}}} or {setting} on the source.',
+        False: "To make such values null, convert the column in a select with on_error: blank.",
+    }
+    is_close = is_number(value) if among == "number" else is_moment(value)
+    return Guess(
+        TEXT,
+        f'"{name}" is text, because "{value[:80]}" is not a plain {among}. {ways_out[is_close]} '
+        f'To keep it as text, set types: {{"{name}": text}}.',
+    )
+
+
+def _ambiguous(name: str, question: str, setting: str, while_like: str | None) -> Guess:
+    return Guess(Reading("VARCHAR", while_like), f'"{name}" is text, because {question}', setting)
+
+
+def _boolean(values: list[str]) -> Guess | None:
+    pattern = "(?i:true|false)"
+    return Guess(Reading("BOOLEAN", pattern, is_plain=True)) if _all(pattern, values) else None
+
+
+def _number(name: str, values: list[str], hints: Hints) -> Guess | None:
+    given = hints.known_mark
+    marks = [mark for mark in given or ".," if _all(_NUMBER[mark], values)]
+    if not marks:
+        return None
+    if hints.origin is Origin.TYPED_IN and _are_codes(values, hints):
+        return Guess(TEXT, leans=True) if _all(_ADDRESS, values) else None
+    marked = _first(".*[.,].*", values)
+    if given or not marked:
+        return _number_with(name, values, marks[0], hints)
+    if len(marks) == 1:
+        return replace(_number_with(name, values, marks[0], hints), mark_shown=marks[0])
+    if mark := _mark_of_file("," if _first(".*,.*", values) else ".", hints):
+        return replace(_number_with(name, values, mark, hints), leans=True)
+    unsure = _SIGN + any_of(spelt.EITHER_MARK, r"0|[1-9]\d*")
+    return replace(_ambiguous(name, which_mark(marked), "decimal", unsure), leans=True)
+
+
+def _mark_of_file(written: str, hints: Hints) -> str | None:
+    """The decimal mark of a column like 1,234 or 1.234, if the rest of the file settles it."""
+    if len(hints.marks_shown) != 1:
+        return "." if written == "." and hints.delimiter != ";" and not hints.marks_shown else None
+    (shown,) = hints.marks_shown
+    # Between commas, a "1,2" elsewhere may be a list, and must not make 1.234 a thousand.
+    return None if (written, shown, hints.delimiter) == (".", ",", ",") else shown
+
+
+def _are_codes(values: list[str], hints: Hints) -> bool:
+    """Whether values that could be numbers are more likely something else."""
+    if _all(_ADDRESS, values) and not hints.decimal:
+        return not _first(r"\d{3}\.\d{3}", values) and "," not in hints.marks_shown
+    is_measured = _first(rf"[-{MINUS}].*|.*[.,].*|.*[eE][-+].*", values)
+    return not is_measured and bool(_first(_CODE, values))
+
+
+def _number_with(name: str, values: list[str], mark: str, hints: Hints) -> Guess:
+    joined = "\n".join(values)
+    thousands = next((m for m in spelt.OTHER_MARK[mark] + spelt.GROUP_MARKS if m in joined), "")
+    spelling = Spelling(mark, thousands)
+    bare = re.sub(rf"[^\d{mark}\n]", "", joined) if thousands else joined
+    parts = [value.lstrip(f"-+{MINUS}").partition(mark) for value in bare.split("\n")]
+    whole, places = (max(len(part[index]) for part in parts) for index in (0, 2))
+    is_noisy = hints.origin is Origin.BINARY and any(
+        part[2] and len((part[0] + part[2]).strip("0")) > DIGITS_OF_A_FLOAT for part in parts
+    )
+    if "e" in joined or "E" in joined or is_noisy or (places and whole + places > MOST_DIGITS):
+        return Guess(Reading("DOUBLE", _NUMBER[mark], spelling, may_round=True))
+    if whole > MOST_DIGITS:
+        return Guess(TEXT, remark=f'"{name}" is text, because it has over {MOST_DIGITS} digits.')
+    if places:
+        type = decimal_type(whole, places)
+    else:
+        type = "BIGINT" if whole < 19 or max(int(p[0]) for p in parts) < 2**63 else WIDE_INTEGER
+    is_plain = not thousands and MINUS not in joined and (mark == "." or not places)
+    sign = "[-" + "+" * ("+" in joined) + MINUS * (not is_plain) + "]?"
+    pattern = sign + spelt.unsigned(mark, places, is_grouped=bool(thousands))
+    return Guess(Reading(type, pattern, spelling, is_plain=is_plain))
+
+
+def _in_given_format(values: list[str], date_format: str | None) -> Guess | None:
+    if not date_format:
+        return None
+    pattern, spelling = spelt.format_pattern(date_format), Spelling(date_format=date_format)
+    if not _all(pattern, values):
+        return None
+    type = "TIME"
+    if spelt.has_day(date_format):
+        timestamp = timestamp_type(is_zoned="%z" in date_format, has_nanoseconds=False)
+        type = timestamp if spelt.has_clock(date_format) else "DATE"
+    return Guess(Reading(type, pattern, spelling, (date_format,)))
+
+
+def _moment(name: str, values: list[str], hints: Hints) -> Guess | None:
+    given = [f for f in [hints.date_format] if f and spelt.has_day(f)]
+    if not _all(any_of(_ANY_MOMENT, *map(moment_pattern, given)), values):
+        return None
+    left, formats = values, []
+    for format in (*given, ISO, *spelt.CLEAR_FORMATS, *([] if given else _ordered(values))):
+        fits = matcher(_ISO_MOMENT if format == ISO else moment_pattern(format))
+        others = [value for value in left if not fits(value)]
+        formats += [format] * (len(others) < len(left))
+        left = others
+    if not left:
+        return _moment_in(name, values, tuple(formats))
+    if not given and _all(spelt.EITHER_FIRST, left):
+        still = any_of(spelt.EITHER_FIRST, _ISO_MOMENT)
+        return _ambiguous(name, which_first(left[0]), "date_format", still)
+    return stray(name, _first(spelt.ONLY_MONTH_FIRST, left) or left[0], "date")
+
+
+def _ordered(values: list[str]) -> tuple[str, ...]:
+    if _first(spelt.ONLY_DAY_FIRST, values):
+        return spelt.DAY_FIRST_FORMATS
+    return spelt.MONTH_FIRST_FORMATS if _first(spelt.ONLY_MONTH_FIRST, values) else ()
+
+
+def _moment_in(name: str, values: list[str], formats: tuple[str, ...]) -> Guess:
+    iso = list(filter(matcher(_ISO_MOMENT), values)) if ISO in formats else []
+    for day in {value[:10] for value in iso}:
+        try:
+            date.fromisoformat(day)
+        except ValueError:
+            return stray(name, day, "date")
+    timed = next((value for value in values if ":" in value), None)
+    zoned = set(filter(matcher(rf".*:\d\d(?:\.\d+)?{spelt.ZONE}"), iso)) if timed else set()
+    if zoned and len(zoned) < len(set(values)):
+        local = next(value for value in values if value not in zoned)
+        return Guess(
+            TEXT,
+            f'"{name}" is text, because "{local}" has no time zone and "{min(zoned)}" has. To read '
+            f'the first in the flow\'s time_zone, set types: {{"{name}": timestamp}}.',
+        )
+    is_fine = bool(timed and _first(spelt.FINER_THAN_MICROSECONDS, iso))
+    has_clock = timed or any(format != ISO and spelt.has_clock(format) for format in formats)
+    clock = spelt.iso_clock(spelt.NANOSECONDS if is_fine else spelt.MICROSECONDS)
+    iso_pattern = spelt.ISO_DAY + ((clock + (spelt.ZONE if zoned else "?")) if timed else "")
+    pattern_of = moment_pattern if timed else spelt.format_pattern
+    patterns = [iso_pattern if format == ISO else pattern_of(format) for format in formats]
+    type = timestamp_type(is_zoned=bool(zoned), has_nanoseconds=is_fine) if has_clock else "DATE"
+    spelling = Spelling(date_format=_as_written(formats[0], timed or values[0]))
+    is_plain = formats == (ISO,) and not zoned and not is_fine
+    return Guess(Reading(type, any_of(*patterns), spelling, formats, is_plain))
+
+
+def _as_written(format: str, example: str) -> str | None:
+    """The whole strftime format of the example, or None where it is the engine's own."""
+    clock = re.search(r"([ T])\d+:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?(.*)", example)
+    if format != ISO and re.search("[A-Za-z]{4}", example):
+        format = format.replace("%b", "%B")
+    if not clock or (format != ISO and spelt.has_clock(format)):
+        return None if format == ISO else format
+    between, seconds, fraction, half, zone = clock.groups()
+    if format == ISO and (zone or (between == " " and seconds)):
+        return None
+    day = "%Y-%m-%d" if format == ISO else format
+    ending = (":%S" if seconds else "") + (".%f" if fraction else "")
+    return f"{day}{between}" + (f"%I:%M{ending}{half[:-2]}%p" if half else f"%H:%M{ending}")
+
+
+def _time(values: list[str]) -> Guess | None:
+    if not _all(spelt.CLOCK, values):
+        return None
+    if _all(_SCORE, values):
+        return Guess(Reading("VARCHAR", _SCORE))
+    is_plain = _all(spelt.CLOCK_24, values)
+    spelling = Spelling(date_format=None if _first(".*:.*:.*", values) or not is_plain else "%H:%M")
+    pattern = spelt.CLOCK_24 if is_plain else spelt.CLOCK
+    return Guess(Reading("TIME", pattern, spelling, spelt.CLOCK_FORMATS, is_plain))
+
+
+def _text(name: str, counts: Counter[str], values: list[str], hints: Hints) -> Guess:
+    """Text, with a doubt where the values are mostly numbers or dates."""
+    if _all(_PLACEHOLDER, values):
+        return Guess(Reading("VARCHAR", _PLACEHOLDER))
+    if hints.origin is Origin.QUOTED and _all(_ANY_NUMBER, values):
+        way_out = f'To read them as numbers, set types: {{"{name}": decimal}}.'
+        return Guess(TEXT, remark=f'"{name}" is text, because its numbers are in quotes. {way_out}')
+    if _all(spelt.SHORT_YEAR, values):
+        question = f'"{values[0]}" has a short year. Set date_format, such as "%d/%m/%y".'
+        return _ambiguous(name, question, "date_format", None)
+    if _all(rf"\d+|{_CODE}|{_ADDRESS}|{_PLACEHOLDER}", values) and _has_codes(counts, values):
+        return Guess(TEXT)
+    marks = hints.known_mark or ".,"
+    if hints.origin is not Origin.QUOTED and _is_mostly(_DRESSED_NUMBER, counts):
+        strays = ([value for value in values if not matcher(_NUMBER[m])(value)] for m in marks)
+        fewest = min(strays, key=len)
+        worst = next((value for value in fewest if not is_number(value)), None)
+        return stray(
+            name, worst or next(iter(fewest), _first(_CODE, values) or values[0]), "number"
+        )
+    if _is_mostly(_ANY_MOMENT, counts):
+        return stray(name, next(v for v in values if not matcher(_ANY_MOMENT)(v)), "date")
+    return Guess(TEXT)
+
+
+def _has_codes(counts: Counter[str], values: Collection[str]) -> bool:
+    """Codes of one length order as numbers would. Otherwise, a few among numbers are strays."""
+    pattern = f"{_CODE}|{_ADDRESS}"
+    lengths = {len(value) for value in values if not matcher(_PLACEHOLDER)(value)}
+    return bool(_first(pattern, values)) and (len(lengths) == 1 or _is_mostly(pattern, counts))
+
+
+def _is_mostly(pattern: str, counts: Counter[str]) -> bool:
+    fits, is_placeholder = matcher(pattern), matcher(f"{_PLACEHOLDER}?")
+    values = [(text.strip(SPACES), count) for text, count in counts.items()]
+    fitting = sum(count for value, count in values if fits(value))
+    if not fitting:
+        return False
+    return 2 * fitting >= sum(count for value, count in values if not is_placeholder(value))
