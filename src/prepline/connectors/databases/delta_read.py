@@ -1,0 +1,137 @@
+"""Reads a Delta table, in a folder or in object storage."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+from sqlglot import exp
+
+from prepline.columns import Column
+from prepline.connectors.databases.connections import without_secrets
+from prepline.connectors.databases.local import DELTA_LOG
+from prepline.connectors.databases.tables import TableReader, opened, store_batches
+from prepline.connectors.source import Site, Source
+from prepline.engines.duckdb import DuckDB, Table
+from prepline.engines.jobs import current_job
+from prepline.errors import PreplineError, missing_extra
+
+try:
+    from deltalake import DeltaTable
+    from deltalake.exceptions import DeltaError, DeltaProtocolError, TableNotFoundError
+except ImportError:
+    raise missing_extra("delta", "A Delta table") from None
+
+FAILURES = (DeltaError, OSError, pa.ArrowException)
+_IN_ONE_ORDER = {"datafusion.execution.target_partitions": "1"}
+
+
+@dataclass(frozen=True)
+class DeltaPlace:
+    uri: str
+    shown: str
+    options: dict[str, str] | None = field(default=None, repr=False)  # of object storage
+
+    @property
+    def folder(self) -> Path | None:
+        return None if self.options else Path(self.uri)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            # The library raises plain `Exception` too.
+            if not isinstance(error, FAILURES) and type(error) is not Exception:
+                raise
+            secrets = (v for k, v in (self.options or {}).items() if "key" in k or "token" in k)
+            told = without_secrets(error, secrets)
+            raise PreplineError(f'the Delta table "{self.shown}" gave an error: {told}.') from None
+
+    def load(self) -> DeltaTable | None:
+        if self.folder and not (self.folder / DELTA_LOG).is_dir():
+            return None
+        with self.explaining():
+            try:
+                table = DeltaTable(self.uri, storage_options=self.options)
+            except TableNotFoundError:
+                return None
+            for path in pa.table(table.get_add_actions())["path"].to_pylist():
+                if not self._holds(unquote(path)):
+                    raise PreplineError(
+                        f'the Delta table "{self.shown}" refers to a file outside its folder, as '
+                        "a shallow clone does. Read the original table."
+                    )
+            return table
+
+    def _holds(self, path: str) -> bool:
+        if path.startswith(("/", "file:")) or "://" in path or ".." in path.split("/"):
+            return False
+        return not self.folder or (self.folder / path).resolve().is_relative_to(self.folder)
+
+
+def columns_of(engine: DuckDB, table: DeltaTable) -> list[Column]:
+    empty = engine.store("FROM none", none=pa.schema(table.schema().to_arrow()).empty_table())
+    return engine.bind(f"FROM {empty.sql}")
+
+
+def batches_of(
+    place: DeltaPlace, table: DeltaTable, names: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
+    """The rows of the table's files, from the oldest file to the newest."""
+    from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
+
+    whole = pa.schema(table.schema().to_arrow())
+    schema = pa.schema([whole.field(name) for name in names])
+    disk = SubTreeFileSystem(place.uri, LocalFileSystem()) if place.folder else None
+    try:
+        dataset = table.to_pyarrow_dataset(filesystem=disk)
+    except DeltaProtocolError:  # deletion vectors or renamed columns, which only this scan reads
+        stream = table.scan(columns=list(names), session_config=_IN_ONE_ORDER)
+        yield from pa.RecordBatchReader.from_stream(stream).cast(schema)
+        return
+    added = pa.table(table.get_add_actions()).select(["path", "modification_time"]).to_pydict()
+    times = dict(zip(map(unquote, added["path"]), added["modification_time"], strict=True))
+    for file in sorted(dataset.get_fragments(), key=lambda f: (times.get(f.path, 0), f.path)):
+        yield from file.to_batches(schema=whole, columns=list(names), use_threads=False)
+
+
+class _Reader(TableReader):
+    def __init__(self, engine: DuckDB, place: DeltaPlace) -> None:
+        self.read_at = None if place.folder else datetime.now(UTC)
+        table = place.load()
+        if table is None:
+            raise PreplineError(f'there is no Delta table "{place.shown}".', setting="path")
+        self._place, self._table = place, table
+        with place.explaining():
+            identity = repr((place.uri, table.metadata().id, table.version()))
+            super().__init__(engine, identity, columns_of(engine, table))
+            files = pa.table(table.get_add_actions())
+            self.size = sum(files["size_bytes"].to_pylist())
+            self.estimated_rows = sum(filter(None, files["num_records"].to_pylist())) or None
+
+    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+        names = [column.name for column in columns] or list(self.columns)[:1]
+        whole, job = pa.schema(self._table.schema().to_arrow()), current_job()
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            left = first
+            with self._place.explaining():
+                for batch in batches_of(self._place, self._table, names):
+                    job.check()
+                    yield batch.slice(0, left)
+                    if left is not None and (left := left - batch.num_rows) <= 0:
+                        return
+
+        schema = pa.schema([whole.field(name) for name in names])
+        return store_batches(self.engine, columns, schema, batches())
+
+
+def open_delta(site: Site, place: DeltaPlace) -> Source:
+    log = place.folder / DELTA_LOG if place.folder else None
+    stat = log.stat() if log and log.is_dir() else None
+    state = log and stat and (stat.st_ino, stat.st_ctime_ns, max(log.glob("*.json"), default=None))
+    return opened(site, place.uri, repr(state), lambda: _Reader(site.engine, place))

@@ -1,0 +1,103 @@
+"""Reads objects by copying them into the engine's private folder, for the file readers."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from prepline.connectors.databases.local import format_by_name, open_local, refuse_table
+from prepline.connectors.databases.s3_store import Address, Store
+from prepline.connectors.readers.settings import ReadSettings
+from prepline.connectors.source import Place, Site, Source
+from prepline.errors import PreplineError, plural
+
+MOST_OBJECTS = 10_000
+_WILDCARD = re.compile(r"[*?[]")
+
+
+@dataclass(frozen=True)
+class _Copies:
+    files: dict[str, Path] | None  # by their addresses; None for a Delta table
+    read_at: datetime
+
+
+def local_path(site: Site, address: Address, *state: object) -> Path:
+    """Of the key, only a plain suffix reaches the name, so any key is safe on any disk."""
+    name = hashlib.blake2b(repr((address, state)).encode(), digest_size=12).hexdigest()
+    suffix = re.search(r"(\.[A-Za-z0-9]{1,8}){0,2}\Z", address.key)
+    return site.engine.scratch / "objects" / f"{name}{suffix[0] if suffix else ''}"
+
+
+def copy_of(site: Site, store: Store, address: Address, version: str) -> Path:
+    path = local_path(site, address, store.name, version)
+    if not path.exists():
+        store.download(address, version, path)
+    return path
+
+
+def open_objects(
+    settings: ReadSettings, site: Site, store: Store, place: Place, table: str | None
+) -> Source:
+    address = Address.of(place.text)
+
+    def copy() -> _Copies:
+        now = datetime.now(UTC)
+        found = None if settings.format == "delta" else _find(store, address, place, settings)
+        files = {str(a): copy_of(site, store, a, tag) for a, tag in (found or {}).items()}
+        return _Copies(files or None, now)
+
+    copies = site.remember(("objects", store.name, place, settings.format), copy)
+    if copies.files is None:
+        from prepline.connectors.databases.delta_read import DeltaPlace, open_delta
+
+        refuse_table(place.text, table)
+        return open_delta(site, DeltaPlace(str(address), str(address), store.delta_options))
+    source = None
+    if len(copies.files) == 1 and (table or format_by_name(address.key, settings.format)):
+        ((shown, path),) = copies.files.items()
+        source = open_local(site, path, shown, table, settings.format)
+    if source is None:
+        from prepline.connectors.read import open_files
+
+        refuse_table(place.text, table)
+        source = open_files(copies.files, settings, site)
+    source.read_at = copies.read_at
+    return source
+
+
+def _find(
+    store: Store, address: Address, place: Place, settings: ReadSettings
+) -> dict[Address, str] | None:
+    """The objects that the path names, with their versions. None for a Delta table."""
+    pattern = Address.of(place.pattern).key
+    has_wildcards = bool(_WILDCARD.search(pattern))
+    if address.key and not address.key.endswith("/") and (version := store.version(address)):
+        return {address: version}
+    if not settings.format and store.has_delta_log(address):
+        return None
+    if not has_wildcards:
+        pattern = f"{pattern.rstrip('/')}/*".lstrip("/")
+    start = _WILDCARD.split(pattern)[0]
+    listing = store.listing(Address(address.bucket, start))
+    keys = sorted(key for key in listing if _matches(key.split("/"), pattern.split("/")))
+    keys = [key for key in keys if not PurePosixPath(key).name.startswith((".", "_", "~$"))]
+    if not keys:
+        raise PreplineError(f'there is no object or folder "{place.text}".', setting="path")
+    if len(keys) > MOST_OBJECTS:
+        raise PreplineError(
+            f'"{place.text}" names {plural(len(keys), "object")}, and at most {MOST_OBJECTS:,} '
+            "are read. Use a narrower pattern.",
+            setting="path",
+        )
+    return {Address(address.bucket, key): listing[key] for key in keys}
+
+
+def _matches(parts: list[str], patterns: list[str]) -> bool:
+    if not patterns or not parts:
+        return not patterns and not parts
+    if patterns[0] == "**":
+        return any(_matches(parts[skip:], patterns[1:] or ["*"]) for skip in range(len(parts)))
+    is_match = bool(parts[0]) and fnmatchcase(parts[0], patterns[0])
+    return is_match and _matches(parts[1:], patterns[1:])
