@@ -11,7 +11,7 @@ import prepline
 
 SCHEMA = """
 CREATE TABLE orders (id INTEGER PRIMARY KEY, number TEXT);
-CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders, qty CHECK (qty > 0));
+CREATE TABLE lines (id INTEGER PRIMARY KEY, order_id INT REFERENCES orders, qty CHECK (qty > 0));
 CREATE TABLE notes (line_id INTEGER, qty INTEGER);
 INSERT INTO orders VALUES (7, 'A');
 """

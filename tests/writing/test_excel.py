@@ -53,7 +53,7 @@ def as_table(sheet, **options):
 def test_values_are_cells_of_their_kind_or_else_text(writing):
     given = (
         "text,whole,money,day,at,clock,ok\n"
-        "=1+1,9007199254740993,0.10,2025-03-01,2025-03-01 09:30:00.25,09:30:00,true\n"
+        "=1+1,9007199254740993,0.15,2025-03-01,2025-03-01 09:30:00.25,09:30:00,true\n"
         '" <a&b>\n_x0041_",7,1234567890123456.78,1899-01-01,2025-03-01 09:30:00.000001,,false\n'
     )
     writing.run(given, "path: new.xlsx")
@@ -61,7 +61,7 @@ def test_values_are_cells_of_their_kind_or_else_text(writing):
     assert b"<f>" not in parts(path)["xl/worksheets/sheet1.xml"]
     moment = datetime(2025, 3, 1, 9, 30, 0, 250_000)
     assert grid(path, "Sheet1")[1:] == [
-        ["=1+1", "9007199254740993", 0.1, date(2025, 3, 1), moment, time(9, 30), True],
+        ["=1+1", "9007199254740993", 0.15, date(2025, 3, 1), moment, time(9, 30), True],
         [
             *(" <a&b>\n_x0041_", 7, "1234567890123456.78"),
             *("1899-01-01", "2025-03-01 09:30:00.000001", "", False),

@@ -125,7 +125,7 @@ def test_a_key_of_several_columns_updates_every_row_that_has_it(writing):
         (GIVEN, "path: t.parquet, delimiter: ';'", ["delimiter"]),
         (GIVEN, "path: t.csv, table: t", ["table"]),
         (GIVEN, "mode: append", ["path"]),
-        ("a\nЖук\n", "path: t.csv, encoding: windows-1252", ["Жук", "encoding"]),
+        ("a\n東京\n", "path: t.csv, encoding: windows-1252", ["東京", "encoding"]),
     ],
 )
 def test_refusals(writing, given, settings, words):

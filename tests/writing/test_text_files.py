@@ -83,6 +83,16 @@ CSV_CHANGES = {
         "id,ok,at\n2,false,2025-03-02 10:00:00\n",
         "id,ok,at\n1,TRUE,2025-03-01T09:30:00\n2,FALSE,2025-03-02T10:00:00\n",
     ),
+    "a space after each comma": (
+        'id, a, b\n1, "x, y", p\n2, z, q\n',
+        'id,b\n1,"r,s"\n',
+        'id, a, b\n1, "x, y", "r,s"\n2, z, q\n',
+    ),
+    "quotes that enclose nothing": (
+        'id,a,b\n1,"Big" Jim,p\n2,5" disk,q\n',
+        "id,b\n1,r\n2,s\n",
+        'id,a,b\n1,"Big" Jim,r\n2,5" disk,s\n',
+    ),
     "one column": ('id\n1\n""\n2\n', "id\n2\n3\n", 'id\n1\n""\n2\n3\n'),
     "only a header": ("id;a\n", "a,id\nx,1\n", "id;a\n1;x\n"),
     "nothing at all": ("", "id,a\n1,x\n", "id,a\n1,x\n"),

@@ -1,16 +1,14 @@
 """Opens the target that an output's settings name."""
 
-from importlib import import_module
-from pathlib import Path, PurePath
+import os
+from pathlib import Path
 
+from prepline.connectors.readers.formats import DATABASES, named_format
 from prepline.connectors.source import Place, Site
 from prepline.connectors.target import Target
 from prepline.connectors.writers.file import FileTarget, writer_for
 from prepline.connectors.writers.settings import WriteSettings
 from prepline.errors import PreplineError, about
-
-_DATABASE_FORMATS = ("sqlite", "duckdb", "delta")
-_DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb")
 
 
 def open_target(
@@ -28,8 +26,9 @@ def open_target(
         return FileTarget(path, name, writer_for(name, settings, site, sheet))
 
     if table or settings.connection or _may_be_a_database(settings, place):
-        databases = import_module("prepline.connectors.databases")
-        target: Target | None = databases.open_database_target(
+        from prepline.connectors.databases import open_database_target
+
+        target = open_database_target(
             site, place, table, settings.connection, format=settings.format, file_target=file_target
         )
         if target and split_by:
@@ -50,17 +49,14 @@ def open_target(
 
             return SplitTarget(place, split_by, writer_for(place.text, settings, site, sheet))
         path = site.project.resolve(place.text, place.base)
-        if path.is_dir():
+        if os.path.isdir(path):  # noqa: PTH112
             raise PreplineError(f'"{place.text}" is a folder. Name a file in it.')
         return file_target(path, site.project.shown(path))
 
 
 def _may_be_a_database(settings: WriteSettings, place: Place | None) -> bool:
-    return settings.format in _DATABASE_FORMATS or (
-        place is not None
-        and (
-            "://" in place.text
-            or PurePath(place.text).suffix.lower() in _DATABASE_SUFFIXES
-            or (place.base / place.text / "_delta_log").is_dir()
-        )
-    )
+    if place is None:
+        return False
+    is_delta = os.path.isdir(place.base / place.text / "_delta_log")  # noqa: PTH112 - never raises
+    format = settings.format or named_format(place.text)
+    return format in DATABASES or "://" in place.text or is_delta

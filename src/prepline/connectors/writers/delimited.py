@@ -1,6 +1,7 @@
 """New CSV and TSV files."""
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ from prepline.connectors.fitting import as_text, quoted
 from prepline.connectors.rows import Projected
 from prepline.connectors.target import Rows
 from prepline.connectors.writers.base import Existing, Writer, open_bytes
+from prepline.connectors.writers.settings import WriteSettings
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 
@@ -59,20 +61,23 @@ class DelimitedWriter(Writer):
 
         from prepline.expressions.conversions import Spelling, spelt
 
-        dates = settings.date_format if column.kind == "date" else None
-        if dates is None and column.kind == "timestamp" and has_clock(settings.date_format):
-            dates = settings.date_format
+        # A format with no clock is for dates only: it would cut a timestamp.
+        fits = column.kind == "date" or (column.kind == "timestamp" and _has_clock(settings))
+        dates = settings.date_format if fits else None
         spelling = Spelling(decimal=settings.decimal or ".", date_format=dates)
         return spelt(plain_value(column), column.type, spelling)
 
     def open(self, path: Path, name: str) -> Existing | None:
         from prepline.connectors.writers.delimited_edit import ExistingDelimited
 
-        return ExistingDelimited(path, name, self)
+        with open_bytes(path, "rb", self.is_gzip) as file:
+            is_blank = not file.read(_CHARACTERS_IN_A_PIECE).removeprefix(codecs.BOM_UTF8).strip()
+            is_blank = is_blank and not file.read(1)
+        return None if is_blank else ExistingDelimited(path, name, self)
 
 
-def has_clock(date_format: str | None) -> bool:
-    return any(code in (date_format or "") for code in ("%H", "%I", "%-H", "%-I", "%X", "%T"))
+def _has_clock(settings: WriteSettings) -> bool:
+    return bool(re.search("%-?[HIXT]", settings.date_format or ""))
 
 
 def plain_value(column: Column) -> exp.Expr:

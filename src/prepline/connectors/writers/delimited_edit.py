@@ -1,11 +1,9 @@
 """Changes rows of a CSV or TSV file. Every other row, and every other cell, keeps its bytes."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,6 +15,8 @@ from prepline import trees
 from prepline.columns import NUMBERS, Column, family
 from prepline.connectors.fitting import Check, as_text, quoted
 from prepline.connectors.read import layout_of
+from prepline.connectors.readers.header import is_empty
+from prepline.connectors.readers.records import Splitter
 from prepline.connectors.rows import given
 from prepline.connectors.writers.base import Existing, cannot_keep, open_bytes
 from prepline.connectors.writers.delimited import (
@@ -31,7 +31,7 @@ from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 from prepline.expressions.conversions import Spelling, spelt
 
-_LONGEST_CELL = 2**31 - 1
+_SETTLED_BY = {"date": "date_format", "number": "decimal"}
 _BYTES_IN_A_PIECE = 1 << 20
 _RECORDS_IN_A_PIECE = 20_000
 
@@ -43,27 +43,28 @@ class ExistingDelimited(Existing):
         self.source = layout.source
         self._places = {column.name: index for index, column in enumerate(layout.columns)}
         self._errors = "surrogatepass" if layout.encoding.startswith("utf") else "surrogateescape"
-        mark = re.escape(layout.delimiter)
-        self._cell = re.compile(rf'(?:^|{mark})((?:"[^"]*(?:""[^"]*)*")?[^{mark}]*)')
-        self._needs_quotes = re.compile(rf'[{mark}"\r\n]').search
+        splitter = Splitter(layout.delimiter)
+        self._mark, self._space = splitter.delimiter, " " * splitter.is_spaced
+        mark = re.escape(self._mark)
+        enclosed = rf' ?"(?:[^"]++|"")*+" *(?={mark}|\Z)'
+        self._cells = re.compile(rf"{mark}({enclosed}|(?:(?!{mark}).)*+)", re.DOTALL).findall
+        self._needs_quotes = re.compile(rf'{mark}|["\r\n]').search
 
     def checks(self, columns: tuple[Column, ...]) -> Iterator[Check]:
         for column in columns:
-            present = self._layout.columns[self._places[column.name]]
-            if family(column.type) != "date":
-                continue
-            if present.doubt and "date_format" in present.doubt:
+            doubt = self._layout.columns[self._places[column.name]].doubt or ""
+            setting = _SETTLED_BY.get(family(column.type))
+            if setting and re.search(rf"[Ss]et {setting}\b", doubt):
                 raise PreplineError(
-                    f'cannot tell how "{self._name}" spells the dates in column "{column.name}": '
-                    f"{present.doubt}",
-                    setting="date_format",
+                    f'cannot tell how "{self._name}" spells its values: {doubt}', setting=setting
                 )
-            if date_format := self._date_format(column):
+            if family(column.type) == "date" and (date_format := self._date_format(column)):
                 yield self._survives(column, date_format)
 
     def _survives(self, column: Column, date_format: str) -> Check:
         value = trees.column(column.name)
         back = trees.call("try_strptime", self._spelt(column), trees.text(date_format))
+        back = trees.try_cast(back, column.type)
         return Check(
             given(as_text(value)).where(exp.NullSafeNEQ(this=back, expression=value)),
             lambda row: (
@@ -100,7 +101,7 @@ class ExistingDelimited(Existing):
             for text, values in self._records():
                 if values is not None:
                     if rows == due:
-                        text = "" if cells is None else self._with_cells(text, values, cells)
+                        text = "" if cells is None else self._with_cells(text, cells)
                         due, cells = next(changed, (-1, None))
                     rows += 1
                 texts.append(text)
@@ -114,8 +115,8 @@ class ExistingDelimited(Existing):
     def _records(self) -> Iterator[tuple[str, list[str] | None]]:
         """Each record's own text, and its values if it is a row of the data."""
         layout = self._layout
-        csv.field_size_limit(_LONGEST_CELL)
-        lines: list[str] = []
+        lines: list[str] = []  # those read, of which the splitter may not have used all yet
+        splitter, used = Splitter(layout.delimiter), 0
         with open_bytes(self._path, "rb", layout.is_gzip) as file:
             file.read(len(layout.bom))
 
@@ -124,28 +125,24 @@ class ExistingDelimited(Existing):
                     lines.append(line)
                     yield line
 
-            is_narrow = len(layout.columns) == 1
-            for number, values in enumerate(csv.reader(noted(), delimiter=layout.delimiter), 1):
-                text = "".join(lines)
-                lines.clear()
-                has_content = "".join(values).strip() or (is_narrow and text.startswith('"'))
-                yield text, values if has_content and number > layout.header_row else None
+            for number, values in enumerate(splitter.split(noted()), 1):
+                count, used = splitter.lines_read - used, splitter.lines_read
+                text = "".join(lines[:count])
+                del lines[:count]
+                is_row = not is_empty(values) or (values == [""] and len(layout.columns) == 1)
+                yield text, values if is_row and number > layout.header_row else None
 
-    def _with_cells(self, text: str, values: list[str], cells: dict[str, str | None]) -> str:
-        if not cells:
-            return text
+    def _with_cells(self, text: str, cells: dict[str, str | None]) -> str:
         body = text.rstrip("\r\n")
-        parts = self._cell.findall(body) if '"' in body else values
-        if len(parts) != len(values):
-            parts = self._cell.findall(self._layout.delimiter + body)[-len(values) :]
+        parts = self._cells(self._mark + body) if '"' in body else body.split(self._mark)
         for name, cell in cells.items():
             place = self._places[name]
-            parts += [""] * (place + 1 - len(parts))
-            is_quoted = self._layout.quotes_all or parts[place].startswith('"')
+            parts += [self._space] * (place + 1 - len(parts))
+            is_quoted = self._layout.quotes_all or parts[place].startswith(('"', ' "'))
             if cell is not None and (is_quoted or not cell or self._needs_quotes(cell)):
                 cell = '"' + cell.replace('"', '""') + '"'
-            parts[place] = cell or ""
-        return (self._layout.delimiter.join(parts) or '""') + text[len(body) :]
+            parts[place] = (self._space if place else "") + (cell or "")
+        return (self._mark.join(parts) or '""') + text[len(body) :]
 
     def _append(self, edits: Edits, plain: Path, out: IO[bytes]) -> None:
         layout = self._layout
@@ -161,7 +158,7 @@ class ExistingDelimited(Existing):
             delimiter=trees.text(layout.delimiter),
             new_line=trees.text(layout.line_end),
             header=exp.false(),
-            **({"force_quote": exp.Star()} if layout.quotes_all else {}),
+            **({"force_quote": exp.Star()} if layout.quotes_all or self._space else {}),
         )
         move_text(plain, out, layout.encoding)
 
@@ -170,18 +167,25 @@ class ExistingDelimited(Existing):
         return (spelling and spelling.date_format) or self._writer.settings.date_format
 
     def _spelt(self, column: Column) -> exp.Expr:
-        spellings = self._layout.spellings
         if column.kind in NUMBERS:
-            # A column that has only whole numbers so far takes the mark of the others.
-            commas = [spelling for spelling in spellings.values() if spelling.decimal == ","]
-            spelling = spellings.get(column.name)
-            if commas or self._writer.settings.decimal == ",":
-                spelling = replace(spelling or Spelling(), decimal=",")
-            if spelling:
-                return as_text(spelt(plain_value(column), column.type, spelling))
+            spelling = Spelling(decimal=self._decimal_mark(column))
         elif family(column.type) == "date" and (date_format := self._date_format(column)):
-            return trees.call("strftime", trees.column(column.name), trees.text(date_format))
-        return spelt_like(self._samples.get(self._places[column.name]), column)
+            spelling = Spelling(date_format=date_format)
+        else:
+            return spelt_like(self._samples.get(self._places[column.name]), column)
+        return spelt(plain_value(column), column.type, spelling)
+
+    def _decimal_mark(self, column: Column) -> str:
+        """A column that has no fractions so far takes the mark of the others."""
+        spellings = self._layout.spellings
+        marks = {
+            other.name: spellings[other.name].decimal
+            for other in self._layout.columns
+            if other.name in spellings
+            if other.kind in ("decimal", "float") or spellings[other.name].thousands
+        }
+        usual = self._writer.settings.decimal or next(iter(marks.values()), ".")
+        return marks.get(column.name, usual)
 
     @cached_property
     def _samples(self) -> dict[int, str]:

@@ -12,6 +12,7 @@ from prepline.connectors.writers.base import Existing, Writer
 from prepline.connectors.writers.xlsx import cells
 from prepline.connectors.writers.xlsx.package import Workbook
 from prepline.engines.duckdb import DuckDB, Table
+from prepline.errors import PreplineError
 
 _ROWS_MEASURED = 1000
 _NARROWEST, _WIDEST = 8, 60
@@ -19,6 +20,8 @@ _NARROWEST, _WIDEST = 8, 60
 
 class ExcelWriter(Writer):
     def create(self, new: Path, columns: Sequence[Column], rows: Rows, old: Path | None) -> int:
+        if old is None and new.suffix.lower() == ".xlsm":
+            raise PreplineError("a new workbook has no macros. End its name with .xlsx.")
         return write_workbook(new, self.site.engine, columns, rows, sheet=self.sheet, old=old)
 
     def open(self, path: Path, name: str) -> Existing | None:

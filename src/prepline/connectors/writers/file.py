@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 
 from prepline.connectors.fitting import fitted
 from prepline.connectors.locks import FileLock, beside, writing
-from prepline.connectors.readers.settings import Format
+from prepline.connectors.readers.formats import DATABASES, named_format
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Counts, Field, Mode, Staged, Target, Transaction, Write
 from prepline.connectors.writers.base import Existing, Writer
@@ -18,19 +18,7 @@ from prepline.connectors.writers.settings import WriteSettings
 from prepline.engines.duckdb import EngineError
 from prepline.errors import PreplineError
 
-_FORMATS: dict[str, Format] = {
-    ".csv": "csv",
-    ".txt": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".json": "json",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".xlsx": "excel",
-    ".xlsm": "excel",
-}
+_SUFFIXES_OF_EXCEL = (".xlsx", ".xlsm")  # other workbooks are only read
 _MODULES = {"csv": "delimited", "tsv": "delimited", "jsonl": "json"}
 _ONLY_FOR = {
     "sheet": ("excel",),
@@ -40,14 +28,15 @@ _ONLY_FOR = {
 
 def writer_for(name: str, settings: WriteSettings, site: Site, sheet: str | None) -> Writer:
     plain = name.lower().removesuffix(".gz")
-    format = settings.format or _FORMATS.get(PurePath(plain).suffix)
-    if format not in _FORMATS.values():
+    suffix = PurePath(plain).suffix
+    format = settings.format or named_format(plain) or ("csv" if suffix == ".txt" else None)
+    is_other_workbook = named_format(plain) == "excel" and suffix not in _SUFFIXES_OF_EXCEL
+    if format is None or format in DATABASES or (format == "excel" and is_other_workbook):
         raise PreplineError(
             f'cannot tell how to write "{name}". End its name with .csv, .tsv, .parquet, .json, '
             ".jsonl or .xlsx, or set `format`.",
             setting="path",
         )
-    assert format
     is_gzip = plain != name.lower()
     if is_gzip and format in ("parquet", "excel"):
         raise PreplineError(f'"{name}" is compressed already. Leave out .gz.', setting="path")

@@ -25,7 +25,7 @@ KeyPath = tuple[str, ...]
 _SPACE = " \t\r\n\ufeff"
 _GAP = re.compile(rf"[{_SPACE},:]*")
 # Numbers are only passed over, so they need not be converted.
-_decode = json.JSONDecoder(parse_float=len, parse_int=len).raw_decode
+_decode = json.JSONDecoder(parse_float=len, parse_int=len, strict=False).raw_decode
 
 
 def open_json(path: Path, name: str, writer: Writer) -> Existing | None:

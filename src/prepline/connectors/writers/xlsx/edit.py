@@ -11,18 +11,18 @@ from python_calamine import CalamineWorkbook
 from prepline.columns import Column
 from prepline.connectors.fitting import Check
 from prepline.connectors.read import open_files
+from prepline.connectors.readers.header import BLANKS
 from prepline.connectors.rows import keep
 from prepline.connectors.writers.base import Existing, Writer, cannot_keep, settled
 from prepline.connectors.writers.edits import Edits
 from prepline.connectors.writers.xlsx import cells, markup
-from prepline.connectors.writers.xlsx.markup import PREFIX, attribute, element, letters
+from prepline.connectors.writers.xlsx.markup import PREFIX, VALUE, attribute, element, letters
 from prepline.connectors.writers.xlsx.package import Workbook
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 
 _ROW, _CELL = element("row"), element("c")
 _FORMULA = re.compile(rf"<{PREFIX}f[\s/>]")
-_VALUE = re.compile(rf"<{PREFIX}(?:v|is|f)[\s>]")
 _PLACE = re.compile(rf"""(<{PREFIX}(?:row|c)\s(?:[^>]*?\s)?r=["'][A-Z]*)\d+""")
 # What is tied to a row's number, and so would end up on another row when rows move up.
 _TIED_TO_ROWS = {"hyperlink": "links", "legacyDrawing": "comments"}
@@ -30,7 +30,7 @@ _TIED_TO_ROWS = {"hyperlink": "links", "legacyDrawing": "comments"}
 
 def open_sheet(path: Path, name: str, writer: Writer) -> Existing | None:
     workbook = Workbook(path, writer.sheet)
-    if not _VALUE.search(workbook.sheet.rows):
+    if not VALUE.search(workbook.sheet.rows):
         return None
     return _ExistingSheet(path, name, replace(writer, sheet=workbook.sheet_name), workbook)
 
@@ -63,22 +63,16 @@ class _ExistingSheet(Existing):
         """The header's row, the place of each written column, and the rows that hold data."""
         with closing(CalamineWorkbook.from_path(self._path)) as workbook:
             sheet = workbook.get_sheet_by_name(self._workbook.sheet_name)
-            grid = sheet.to_python(skip_empty_area=False)
-        header_row = int(getattr(self.source, "detected", {}).get("header_row", 1))
-        titles = grid[header_row - 1] if header_row else []
-        names = [str(title).strip() for title in titles]
-        names = [
-            re.sub(r"\.0$", "", n) if isinstance(t, float) else n
-            for n, t in zip(names, titles, strict=True)
-        ]
-        if missing := [name for name in self._columns if name not in names]:
-            raise cannot_keep(self._name, f'no cell of its header says "{missing[0]}"')
-        filled = [
-            number
-            for number, row in enumerate(grid[header_row:], header_row + 1)
-            if any(str(cell).strip() for cell in row)
-        ]
-        return header_row, {name: names.index(name) for name in self._columns}, filled
+            grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        header_row = int(getattr(self.source, "detected", {})["header_row"])
+        filled = {
+            number: next(place for place, cell in enumerate(row) if str(cell).strip(BLANKS))
+            for number, row in enumerate(grid, 1)
+            if number >= header_row and any(str(cell).strip(BLANKS) for cell in row)
+        }
+        names = enumerate((column.name for column in self.source.columns), min(filled.values()))
+        places = {name: place for place, name in names if name in self._columns}
+        return header_row, places, [number for number in filled if number > header_row]
 
     def _require_movable_rows(self, header_row: int) -> None:
         sheet = self._workbook.sheet
@@ -120,7 +114,7 @@ class _ExistingSheet(Existing):
     ) -> Iterator[str]:
         """New rows take the formats of the last one, and the place of empty rows below it."""
         new_end = end + edits.counts.inserted
-        if taken := [number for number, xml in below if number <= new_end and _VALUE.search(xml)]:
+        if taken := [number for number, xml in below if number <= new_end and VALUE.search(xml)]:
             raise cannot_keep(self._name, f"new rows would replace formulas in row {taken[0]}")
         above = _cells(last_row)
         placed = {

@@ -4,6 +4,7 @@ import html
 import re
 
 PREFIX = r"(?:[\w.-]+:)?"
+VALUE = re.compile(rf"<{PREFIX}(?:v|is|f)[\s>]")  # what a cell has unless it is empty
 _ATTRIBUTES = r"""(?:\s+[^\s=>]+\s*=\s*(?:"[^"]*"|'[^']*'))*\s*"""
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # Excel reads _x0041_ as "A", so text that happens to look like that needs its _ escaped.

@@ -28,7 +28,7 @@ _BEFORE_CALCULATION = rf"</({PREFIX})(?:sheets|functionGroups|externalReferences
 
 class Workbook:
     def __init__(self, path: Path | None, sheet_name: str | None) -> None:
-        """With no path, a new workbook. With no name, its first visible sheet."""
+        """With no path, a new workbook. With no name, the sheet that a source would read."""
         if sheet_name is not None:
             _require_usable(sheet_name)
         self._file: Path | io.BytesIO = path or _blank(sheet_name)
@@ -71,18 +71,20 @@ class Workbook:
             self._add_sheet(archive)
 
     def _find_sheet(self, archive: zipfile.ZipFile, wanted: str | None) -> tuple[str, str] | None:
-        links = _links(archive, self._main)
+        links, first = _links(archive, self._main), None
         for found in element("sheet").finditer(self._parts[self._main] or ""):
             name = attribute(found[1], "name") or ""
             kind, part = links[attribute(found[1], r"[\w.-]+:id") or ""]
             is_shown = attribute(found[1], "state") in (None, "visible")
             if wanted is None and kind == "worksheet" and is_shown:
-                return name, part
+                first = first or (name, part)
+                if markup.VALUE.search(_read(archive, part)):
+                    return name, part
             if wanted is not None and name.casefold() == wanted.casefold():
                 if kind != "worksheet":
                     raise _loses(f'the chart on the sheet "{name}"')
                 return name, part
-        return None
+        return first
 
     def _add_part(self, kind: str, file_name: str, archive: zipfile.ZipFile) -> tuple[str, str]:
         """The new part's name, and the workbook's link to it."""
