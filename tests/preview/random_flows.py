@@ -2,7 +2,8 @@
 
 Every node that feeds another has the number columns k, g and v. `NODES` has one entry for each
 operator: a function from `draw` and `pick` (which gives an earlier node) to the node's settings
-and, for each of its ports, the number columns that it has.
+and, for each of its ports, the number columns that it has. `pick(type, **settings)` puts a node
+of that type below the earlier one, for an operator that needs other columns.
 """
 
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ COLUMNS = ["k", "g", "v"]
 SAME = {"": COLUMNS}
 column = st.sampled_from(COLUMNS)
 some_columns = st.lists(column, min_size=1, max_size=2, unique=True)
+no_or_some_columns = st.just([]) | some_columns
 sort_keys = st.lists(
     st.fixed_dictionaries({"column": column, "descending": st.booleans()}), min_size=1, max_size=2
 )
@@ -46,6 +48,13 @@ def join_node(draw, pick):
     added = [] if how in ("semi", "anti") else [f"{c}_right" for c in COLUMNS if c not in shared]
     keys = [{"left": left, "right": right} for left, right in pairs]
     settings = {"left": pick(), "right": pick(), "how": how, "keys": keys}
+    if how != "cross":
+        settings |= draw(one_of({}, {}, {}, {"ignore_case": True}, {"where": "left.v < right.v"}))
+    if how not in ("cross", "right", "full") and "where" not in settings and draw(small) == 4:
+        direction = draw(one_of("earlier", "later"))
+        settings["nearest"] = {"left": "v", "right": draw(column), "direction": direction}
+        if draw(st.booleans()) and "ignore_case" not in settings:
+            settings["keys"] = []
     return settings, {"": COLUMNS + added, "left_unmatched": COLUMNS, "right_unmatched": COLUMNS}
 
 
@@ -68,7 +77,7 @@ def limit_node(draw, pick):
 
 
 def unique_node(draw, pick):
-    columns = draw(st.just([]) | some_columns)
+    columns = draw(no_or_some_columns)
     return {"input": pick(), "columns": columns}, SAME | {"duplicates": COLUMNS}
 
 
@@ -88,6 +97,96 @@ def sql_node(draw, pick):
     return {"inputs": [source], "query": query.format(source)}, SAME
 
 
+def window_node(draw, pick):
+    measure = draw(
+        one_of(
+            {"function": "row_number"},
+            {"function": "tile", "tiles": 2},
+            *({"function": f, "column": "g"} for f in ("lag", "lead", "first", "last")),
+            *({"function": f, "column": "g"} for f in ("fill_down", "fill_up", "sum")),
+            {"function": "sum", "column": "v", "over": "running"},
+            {"function": "max", "column": "v", "over": "moving", "before": 1},
+            {"function": "max", "column": "v", "over": "moving", "after": 1},
+        )
+    )
+    sort = draw(st.just([]) | sort_keys)
+    if sort and draw(small) == 4:
+        measure = {"function": "rank"}
+    name = draw(one_of("w", "w", "k"))
+    settings = {"group_by": draw(no_or_some_columns), "sort": sort}
+    settings |= {"input": pick(), "measures": [{"name": name, **measure}]}
+    return settings, {"": [name, *COLUMNS]}
+
+
+def pivot_node(draw, pick):
+    keys = draw(some_columns)
+    settings = {"input": pick(), "group_by": keys, "prefix": "p", "values_from": "v"}
+    settings |= {"names_from": draw(column), "function": draw(one_of("sum", "first", "count"))}
+    if draw(st.booleans()):
+        return settings, {"": keys}
+    return settings | {"names": [1, 2], "other_names": "ignore"}, {"": [*keys, "p1", "p2"]}
+
+
+def unpivot_node(draw, pick):
+    turned = draw(some_columns)
+    settings = {"input": pick(), "columns": turned, "drop_nulls": draw(st.booleans())}
+    return settings, {"": ["value", *(name for name in COLUMNS if name not in turned)]}
+
+
+def clean_node(draw, pick):
+    step = draw(one_of({"action": "fill_nulls", "value": 2}, {"action": "map", "values": {"1": 3}}))
+    return {"input": pick(), "steps": [{"columns": draw(some_columns), **step}]}, SAME
+
+
+def split_node(draw, pick):
+    listed = pick("formula", columns={"items": "range(CAST(g AS BIGINT) % 3)"})
+    settings = {"input": listed, "column": "items"}
+    if draw(st.booleans()):
+        return settings | {"into": ["x", "y"]}, {"": ["x", "y", *COLUMNS]}
+    return settings | {"to": "rows", "drop_empty": draw(st.booleans())}, {"": ["items", *COLUMNS]}
+
+
+def enter_data_node(draw, pick):
+    return {"columns": COLUMNS, "rows": [["1", "1", "1"], *map(list, draw(tables))]}, SAME
+
+
+def generate_node(draw, pick):
+    if draw(small) == 4:
+        return {"start": 0, "end": 4}, {"": ["value"]}
+    settings = {"input": pick(), "start": "g", "end": 3, "drop_empty": draw(st.booleans())}
+    return settings, {"": ["value", *COLUMNS]}
+
+
+def sample_node(draw, pick):
+    settings = {"input": pick(), "method": draw(one_of("random", "chance", "first", "last"))}
+    if settings["method"] == "chance":
+        return settings | {"percent": 50}, SAME | {"excluded": COLUMNS}
+    settings |= draw(one_of({"rows": 1}, {"rows": 3}, {"percent": 50}))
+    settings["group_by"] = draw(no_or_some_columns)
+    if settings["method"] != "random":
+        settings["sort"] = draw(st.just([]) | sort_keys)
+    return settings, SAME | {"excluded": COLUMNS}
+
+
+def hierarchy_node(draw, pick):
+    with_id = pick("filter", where="k IS NOT NULL")
+    distinct = pick("unique", input=with_id, columns=["k"])
+    linked = pick("formula", input=distinct, columns={"up": "if(g < k, g, k - 1)"})
+    measures = [{"name": "l", "function": "level"}, {"name": "s", "function": "sum", "column": "v"}]
+    settings = {"input": linked, "id": "k", "parent": "up", "measures": measures}
+    return settings, {"": ["l", "s", *COLUMNS]}
+
+
+def check_node(draw, pick):
+    rule = st.one_of(
+        st.fixed_dictionaries({"rule": one_of("unique", "not_null"), "columns": some_columns}),
+        st.just({"rule": "range", "column": "v", "max": 5}),
+        st.just({"rule": "row_count", "min": 5}),
+    )
+    rules = draw(st.lists(rule, min_size=1, max_size=2))
+    return {"input": pick(), "rules": rules, "on_failure": "warn"}, SAME | {"failed": COLUMNS}
+
+
 NODES = {
     "filter": filter_node,
     "formula": formula_node,
@@ -99,6 +198,16 @@ NODES = {
     "unique": unique_node,
     "combine": combine_node,
     "sql": sql_node,
+    "window": window_node,
+    "pivot": pivot_node,
+    "unpivot": unpivot_node,
+    "clean": clean_node,
+    "split": split_node,
+    "enter_data": enter_data_node,
+    "generate": generate_node,
+    "sample": sample_node,
+    "hierarchy": hierarchy_node,
+    "check": check_node,
 }
 # These start or end every flow.
 ALWAYS_PRESENT = {"source", "output"}
@@ -128,9 +237,13 @@ def flows(draw, operators=None):
             nodes[name]["sample"] = draw(samples)
     usable, ports = list(nodes), []
 
-    def pick():
-        # The latest node first, so that flows grow deep.
-        return draw(st.sampled_from([usable[-1], *usable]))
+    def pick(through=None, **settings):
+        if through is None:
+            # The latest node first, so that flows grow deep.
+            return draw(st.sampled_from([usable[-1], *usable]))
+        name = f"before_{len(nodes)}"
+        nodes[name] = {"type": through, "input": settings.get("input") or pick(), **settings}
+        return name
 
     kinds = operators or [*NODES, "join", "join", "aggregate"]
     for number in range(draw(st.integers(2, 5))):

@@ -7,29 +7,23 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column, common_type
 from prepline.errors import about, each, plural
-from prepline.expressions.scope import clash
 from prepline.operators.base import MAIN, Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Level, Matching, Rule
+from prepline.operators.matching import LEFT, RIGHT, JoinKey, Nearest, Sides
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
+from prepline.operators.snippets import as_text, snippet, working
 from prepline.operators.unique import first_of_each
-from prepline.settings import Model, NodeRef, Refers
+from prepline.settings import NodeRef, Refers
 
-LEFT, RIGHT = "l", "r"
 KEYS_SHOWN = 3
 _OUTER_SIDES = {"left": "LEFT", "lookup": "LEFT", "right": "RIGHT", "full": "FULL"}
 
 
-class JoinKey(Model):
-    left: Annotated[str, Refers("column", "left")] = Field(
-        description="A column of the left input."
-    )
-    right: Annotated[str, Refers("column", "right")] = Field(
-        description="The column of the right input that must equal it."
-    )
-
-
 class Join(Operator):
-    """Put the columns of two inputs side by side, where their keys match."""
+    """Put the columns of two inputs side by side, where their keys match.
+
+    Rows can also match on an expression, or on the nearest earlier date or number.
+    """
 
     category = "Combine"
     icon = "arrows-join"
@@ -47,24 +41,45 @@ class Join(Operator):
         "and anti keep the left rows with and without a match.",
     )
     keys: list[JoinKey] = Field([], description="Pairs of columns that must be equal.")
+    ignore_case: bool = Field(False, description="Match text keys whatever their letter case.")
+    where: Annotated[str, Refers("expression", None)] | None = Field(
+        None,
+        description="What else a match must meet, such as `day BETWEEN starts AND ends`. Name a "
+        "column as the result does, or as left.NAME or right.NAME.",
+    )
+    nearest: Nearest | None = Field(
+        None, description="Of the rows with equal keys, match only the nearest; of ties, the first."
+    )
     expect: Literal["one_to_one", "many_to_one"] | None = Field(
         None, description="Fail if keys repeat on the right, or for one_to_one on either side."
     )
 
     @model_validator(mode="after")
-    def _has_keys_unless_cross(self) -> Self:
-        if self.how == "cross" and (self.keys or self.expect):
-            raise ValueError("a cross join takes no keys, and no expect.")
-        if self.how != "cross" and not self.keys:
+    def _says_what_matches(self) -> Self:
+        has_a_test = bool(self.keys or self.where or self.nearest)
+        if self.how == "cross" and (has_a_test or self.expect):
+            raise ValueError("a cross join takes no keys, and no where, nearest or expect.")
+        if self.how != "cross" and not has_a_test:
             raise ValueError("a join needs keys, like [{left: id, right: id}].")
+        if (self.expect or self.ignore_case) and not self.keys:
+            raise ValueError("expect and ignore_case are about keys. Give keys, or remove them.")
+        if self.nearest and (self.where or self.how in ("right", "full")):
+            raise ValueError(
+                "nearest finds one match for each left row, so it does not go with a right or full "
+                "join, or with where. Use the port right_unmatched, or a filter after the join."
+            )
         return self
 
     def summary(self) -> str:
-        pairs = (k.left if k.left == k.right else f"{k.left} = {k.right}" for k in self.keys)
-        return f"{self.how.capitalize()} join" + (f" on {', '.join(pairs)}" if self.keys else "")
+        tests = [*(key.summary() for key in self.keys), self.where]
+        on = ", ".join(filter(None, [*tests, self.nearest.summary() if self.nearest else None]))
+        case = ", in any case" if self.ignore_case else ""
+        return f"{self.how.capitalize()} join" + (f" on {on}{case}" if on else "")
 
     def rule(self, port: str) -> Rule:
-        pairs = tuple((key.left, key.right) for key in self.keys)
+        pairs = () if self.ignore_case else tuple((key.left, key.right) for key in self.keys)
+        if self.nearest and (port or self.how) != "semi":  # an unread row could be nearer
+            return Everything() if port == "right_unmatched" else Matching(pairs, (0,))
         match port or self.how:
             case "inner" | "cross":
                 return Matching(pairs, (0, 1), keeps_matches_only=True)
@@ -84,37 +99,74 @@ class Join(Operator):
 
     def build(self, node: Context, port: str) -> Built:
         left, right = node.input(self.left), node.input(self.right)
-        on = trees.all_of(each(enumerate(self.keys, 1), lambda key: _equal(*key, left, right)))
-        guards = tuple(self._guards(left, right))
+        sides = Sides(left, right, self.keys, self.ignore_case)
+        guards = tuple(self._guards(sides))
+        join = exp.Join(
+            this=right.table(RIGHT),
+            on=self._condition(node, sides),
+            method="ASOF" if self.nearest else None,
+        )
         if port == "right_unmatched":
-            return Built(_one_side(right, RIGHT, left, LEFT, on, "ANTI"), right.order, guards)
+            return Built(self._right_unmatched(sides, join), right.order, guards)
         if port == "left_unmatched" or self.how in ("semi", "anti"):
-            kind = "ANTI" if port else self.how.upper()
-            return Built(_one_side(left, LEFT, right, RIGHT, on, kind), left.order, guards)
+            join.set("kind", "ANTI" if port else self.how.upper())
+            return Built(_one_side(left, LEFT, join), left.order, guards)
         hidden, order = _joined_order(left, right)
-        query = trees.select([*self._columns(left, right), *hidden], left.table(LEFT))
-        matches: exp.Expr = right.table(RIGHT)
-        if self.how == "lookup":
-            keys = [trees.column(key.right) for key in self.keys]
-            matches = first_of_each(right, keys).subquery(trees.name(RIGHT), copy=False)
-        side = None if node.wants_matches_only else _OUTER_SIDES.get(self.how)
-        query.set("joins", [exp.Join(this=matches, on=on, side=side)])
+        query = trees.select([*self._columns(sides), *hidden], left.table(LEFT))
+        if self.how == "lookup" and self.where:
+            _keep_first_matches(query, sides)
+        elif self.how == "lookup" or self.nearest:
+            join.set("this", self._candidates(sides))
+        join.set("side", None if node.wants_matches_only else _OUTER_SIDES.get(self.how))
+        query.set("joins", [join])
         return Built(query, order, guards)
 
-    def _columns(self, left: Relation, right: Relation) -> Iterator[exp.Expr]:
-        shared = {key.left for key in self.keys if key.left == key.right}
-        for column in left.columns:
+    def _condition(self, node: Context, sides: Sides) -> exp.Expr:
+        def check(numbered: tuple[int, JoinKey]) -> None:
+            with about(setting=f"keys.{numbered[0]}"):
+                sides.pair(numbered[1])
+
+        each(enumerate(self.keys, 1), check)
+        tests = sides.equal_keys()
+        if self.where:
+            with about(setting="where"):
+                tests.append(sides.condition(self.where, node))
+        if self.nearest:
+            tests.append(self.nearest.condition(sides))
+        return trees.all_of(tests)
+
+    def _candidates(self, sides: Sides) -> exp.Subquery:
+        """Of the right rows that would match equally well, the first."""
+        near = [trees.column(self.nearest.right)] if self.nearest else []
+        first = first_of_each(sides.right, [*sides.compared(RIGHT), *near])
+        return first.subquery(trees.name(RIGHT), copy=False)
+
+    def _right_unmatched(self, sides: Sides, join: exp.Join) -> exp.Select:
+        if not self.nearest:
+            join.set("this", sides.left.table(LEFT))
+            join.set("kind", "ANTI")
+            return _one_side(sides.right, RIGHT, join)
+        names = [*(key.right for key in self.keys), self.nearest.right]
+        marks = list(dict.fromkeys([*names, *sides.right.order.columns]))
+        join.set("this", self._candidates(sides))
+        taken = trees.select((trees.column(name, RIGHT) for name in marks), sides.left.table(LEFT))
+        taken.set("joins", [join])
+        same = trees.all_of(
+            exp.NullSafeEQ(this=trees.column(name, RIGHT), expression=trees.column(name, "taken"))
+            for name in marks
+        )
+        others = exp.Join(this=taken.subquery("taken", copy=False), on=same, kind="ANTI")
+        return _one_side(sides.right, RIGHT, others)
+
+    def _columns(self, sides: Sides) -> Iterator[exp.Expr]:
+        shared = sides.shared
+        for column in sides.left.columns:
             value: exp.Expr = trees.column(column.name, LEFT)
             if column.name in shared and self.how in ("right", "full"):
-                value = self._shared_key(column, right.column(column.name))
+                value = self._shared_key(column, sides.right.column(column.name))
             yield trees.named(value, column.name)
-        on_the_left = {name.lower() for name in left.names}
-        taken = on_the_left | {name.lower() for name in right.names}
-        for name in right.names:
-            if name not in shared:
-                free = _free_name(name, taken) if name.lower() in on_the_left else name
-                taken.add(free.lower())
-                yield trees.named(trees.column(name, RIGHT), free)
+        for old, new in sides.right_names().items():
+            yield trees.named(trees.column(old, RIGHT), new)
 
     def _shared_key(self, left: Column, right: Column) -> exp.Expr:
         if self.how == "right":
@@ -128,13 +180,13 @@ class Join(Operator):
         )
         return exp.Coalesce(this=first, expressions=[second])
 
-    def _guards(self, left: Relation, right: Relation) -> Iterator[Guard]:
+    def _guards(self, sides: Sides) -> Iterator[Guard]:
         if self.expect == "one_to_one":
-            yield self._no_repeats(left, [key.left for key in self.keys])
+            yield self._no_repeats(sides.left, [k.left for k in self.keys], sides.compared(LEFT))
         if self.expect:
-            yield self._no_repeats(right, [key.right for key in self.keys])
+            yield self._no_repeats(sides.right, [k.right for k in self.keys], sides.compared(RIGHT))
 
-    def _no_repeats(self, rows: Relation, keys: list[str]) -> Guard:
+    def _no_repeats(self, rows: Relation, keys: list[str], compared: list[exp.Expr]) -> Guard:
         def explain(found: Sequence[object]) -> str:
             *values, count = found
             key = ", ".join(f'{name} = "{value}"' for name, value in zip(keys, values, strict=True))
@@ -145,9 +197,9 @@ class Join(Operator):
 
         has_key = trees.all_of(trees.negated(trees.is_null(trees.column(name))) for name in keys)
         query = (
-            rows.select(*map(trees.column, keys), trees.count_rows())
+            rows.select(*map(as_text, compared), trees.count_rows())
             .where(has_key)
-            .group_by(*map(trees.column, keys))
+            .group_by(*compared)
             .having(exp.GT(this=trees.count_rows(), expression=trees.number(1)))
         )
         return Guard(query, explain, "expect")
@@ -155,6 +207,8 @@ class Join(Operator):
     def why_empty(self, node: Context, port: str) -> str:
         if port != MAIN or self.how == "anti":
             return "every row has a match"
+        if self.where or self.nearest:
+            return f"no pair of rows meets `{self.summary()}`"
         left = _some_keys(node, node.input(self.left), [key.left for key in self.keys])
         right = _some_keys(node, node.input(self.right), [key.right for key in self.keys])
         return f"no keys match: the left has {left}, and the right has {right}"
@@ -176,26 +230,26 @@ class Join(Operator):
             "full": left_alone + right_alone,
         }
         if self.how in alone and (pairs := ports[MAIN] - alone[self.how]) > matched:
+            cause = "Several rows match" if self.where else "Keys repeat"
             yield (
-                f'Keys repeat in "{self.right}", so {plural(matched, "matched left row")} became '
+                f'{cause} in "{self.right}", so {plural(matched, "matched left row")} became '
                 f"{pairs:,}. For one match each, use a lookup join."
             )
 
 
-def _equal(number: int, key: JoinKey, left: Relation, right: Relation) -> exp.Expr:
-    sides = left.column(key.left), right.column(key.right)
-    if common_type(side.type for side in sides) is None:
-        with about(setting=f"keys.{number}"):
-            raise clash("join", *(Column(f'"{s.name}"', s.type, s.doubt) for s in sides))
-    return exp.EQ(this=trees.column(key.left, LEFT), expression=trees.column(key.right, RIGHT))
-
-
-def _one_side(
-    kept: Relation, alias: str, other: Relation, other_alias: str, on: exp.Expr, kind: str
-) -> exp.Select:
+def _one_side(kept: Relation, alias: str, join: exp.Join) -> exp.Select:
     query = trees.select([exp.Column(this=exp.Star(), table=trees.name(alias))], kept.table(alias))
-    query.set("joins", [exp.Join(this=other.table(other_alias), on=on, kind=kind)])
+    query.set("joins", [join])
     return query
+
+
+def _keep_first_matches(query: exp.Select, sides: Sides) -> None:
+    """Where an expression decides, the first match can be a different row for each left row."""
+    number = working("left_row").name
+    numbered = sides.left.all(trees.named(trees.row_number(), number))
+    query.from_(numbered.subquery(trees.name(LEFT), copy=False), copy=False)
+    place = trees.row_number(sides.right.order.terms(RIGHT), [trees.column(number, LEFT)])
+    query.qualify(snippet("$place = 1", place=place), copy=False)
 
 
 def _joined_order(left: Relation, right: Relation) -> tuple[list[exp.Expr], Order]:
@@ -208,17 +262,9 @@ def _joined_order(left: Relation, right: Relation) -> tuple[list[exp.Expr], Orde
     return columns, Order(tuple(keys), is_promised=False)
 
 
-def _free_name(name: str, taken: set[str]) -> str:
-    free, number = f"{name}_right", 1
-    while free.lower() in taken:
-        number += 1
-        free = f"{name}_right{number}"
-    return free
-
-
 def _some_keys(node: Context, rows: Relation, keys: list[str]) -> str:
     """In quotes, so that spaces and leading zeros show."""
-    spelt = (trees.cast(trees.column(name), "VARCHAR") for name in keys)
+    spelt = (as_text(trees.column(name)) for name in keys)
     found = dict.fromkeys(node.rows(rows.sorted(rows.select(*spelt)).limit(10 * KEYS_SHOWN)))
     shown = (" + ".join("null" if v is None else f'"{v}"' for v in key) for key in found)
     return f"{' + '.join(keys)} such as {', '.join(list(shown)[:KEYS_SHOWN])}"

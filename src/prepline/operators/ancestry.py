@@ -1,0 +1,137 @@
+"""The walk from the roots of a hierarchy to every row, and what can be wrong with its links."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.errors import plural
+from prepline.operators.base import Guard
+from prepline.operators.relation import Relation
+from prepline.operators.snippets import aliased, as_text, snippet, working
+
+MOST_LEVELS = 1_000
+MOST_OF_A_CYCLE_SHOWN = 20
+CHILD, ABOVE, TREE = "child", "above", "#tree"
+ID, PARENT, LEVEL = (working(name).name for name in ("id", "parent", "level"))
+
+
+@dataclass(frozen=True)
+class Inherited:
+    """A value that is passed down. Its trees read a row as CHILD, and its parent as ABOVE."""
+
+    at_a_root: exp.Expr
+    below: exp.Expr
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    rows: Relation
+    id: str
+    parent: str
+    type: str  # that holds both ids and parents
+
+    def key(self, name: str, table: str | None = None) -> exp.Expr:
+        value = trees.column(name, table)
+        return value if self.rows.column(name).type == self.type else trees.cast(value, self.type)
+
+    def walk(self, own: Mapping[str, exp.Expr], inherited: Mapping[str, Inherited]) -> exp.Select:
+        """Each ID that a root leads to, with its LEVEL, its `own` values and the inherited ones."""
+        # With one row for each id, the walk ends even where no guard has seen the rows.
+        values = {PARENT: self.key(self.parent), **own}
+        links = self.rows.select(
+            trees.named(self.key(self.id), ID),
+            *(trees.named(exp.AnyValue(this=value), name) for name, value in values.items()),
+        ).group_by(self.key(self.id))
+        kept = [trees.column(name, CHILD) for name in (ID, *own)]
+        level = Inherited(trees.number(1), snippet("$n + 1", n=trees.column(LEVEL, ABOVE)))
+        passed = {LEVEL: level, **inherited}
+        is_child = trees.column(PARENT, CHILD).eq(trees.column(ID, ABOVE))
+        roots = trees.select(
+            [*kept, *aliased({name: value.at_a_root for name, value in passed.items()})],
+            trees.table("#links", CHILD),
+        ).join(trees.table("#links", ABOVE), on=is_child, join_type="anti")
+        below = (
+            trees.select(
+                [*kept, *aliased({name: value.below for name, value in passed.items()})],
+                trees.table("#links", CHILD),
+            )
+            .join(trees.table(TREE, ABOVE), on=is_child)
+            .where(snippet("$n < $most", n=trees.column(LEVEL, ABOVE), most=MOST_LEVELS))
+        )
+        parts = {"#links": links, TREE: exp.Union(this=roots, expression=below, distinct=False)}
+        query = trees.select(map(trees.column, [ID, *own, *passed]), trees.table(TREE))
+        ctes = [exp.CTE(this=q, alias=exp.TableAlias(this=trees.name(n))) for n, q in parts.items()]
+        query.set("with_", exp.With(expressions=ctes, recursive=True))
+        return query
+
+    def guards(self, walked: exp.Expr, *, allows_orphans: bool) -> Iterator[Guard]:
+        """`walked` is the result of `walk`, under the name ABOVE."""
+        id, parent = trees.column(self.id), trees.column(self.parent, CHILD)
+        is_bad = snippet("count(*) > 1 OR $id IS NULL", id=id)
+        query = self.rows.select(as_text(id), trees.count_rows()).group_by(id).having(is_bad)
+        yield Guard(query, self._explain_id, "id")
+
+        id = trees.column(self.id, CHILD)
+        spelt = [as_text(self.key(name, CHILD)) for name in (self.id, self.parent)]
+        lost = trees.select((exp.ArrayAgg(this=text) for text in spelt), self.rows.table(CHILD))
+        is_walked = self.key(self.id, CHILD).eq(trees.column(ID, ABOVE))
+        lost = lost.join(walked, on=is_walked, join_type="anti")
+        yield Guard(lost.having(snippet("count(*) > 0")), _explain_lost, "parent")
+
+        examples = [
+            exp.Min(this=as_text(parent)),
+            exp.ArgMin(this=as_text(id), expression=as_text(parent)),
+        ]
+        is_found = self.key(self.parent, CHILD).eq(self.key(self.id, ABOVE))
+        orphans = (
+            trees.select([trees.count_rows(), *examples], self.rows.table(CHILD))
+            .join(self.rows.table(ABOVE), on=is_found, join_type="anti")
+            .where(snippet("$parent IS NOT NULL", parent=parent))
+            .having(snippet("count(*) > 0"))
+        )
+        way_out = (
+            "Such rows are taken as roots."
+            if allows_orphans
+            else "Add the parent, or set `missing_parent: root`."
+        )
+        yield Guard(
+            orphans,
+            lambda row: (
+                f'the parent is missing for {plural(row[0], "row")}: for one, "{row[2]}" names '
+                f'"{row[1]}", and no row has that id. {way_out}'
+            ),
+            "parent",
+            stops=not allows_orphans,
+            needs_all_rows=True,
+        )
+
+    def _explain_id(self, row: Sequence[Any]) -> str:
+        id, count = row
+        if id is None:
+            return f'"{self.id}" is null in {plural(count, "row")}. Filter out rows with no id.'
+        return f'{count:,} rows have {self.id} = "{id}". Keep one of each, with a unique node.'
+
+
+def _explain_lost(row: Sequence[Any]) -> str:
+    """No root leads to these rows, so going up from any of them meets a cycle or the limit."""
+    parents = dict(zip(*row, strict=True))
+    at, seen = min(parents), dict[str, int]()
+    while at in parents and at not in seen:
+        seen[at] = len(seen)
+        at = parents[at]
+    path = list(seen)
+    if at not in seen:
+        return (
+            f'"{path[-1]}" is more than {MOST_LEVELS:,} levels deep, which is the limit. '
+            "For a long chain of rows, use a window node."
+        )
+    cycle = path[seen[at] :]
+    if len(cycle) == 1:
+        return f'"{at}" is its own parent, which makes a cycle. Make the parent of a root null.'
+    steps = [f'"{id}"' for id in cycle[:MOST_OF_A_CYCLE_SHOWN]]
+    if len(cycle) > len(steps):
+        steps.append(f"{len(cycle) - len(steps):,} more")
+    return f'the parents go round in a cycle: {" → ".join(steps)} → "{at}". Correct one of them.'

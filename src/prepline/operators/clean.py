@@ -1,0 +1,154 @@
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+from sqlglot import exp
+
+from prepline import trees
+from prepline.columns import Column
+from prepline.errors import PreplineError, about
+from prepline.expressions.conversions import convert_all
+from prepline.operators.base import Built, Context, Guard, Operator
+from prepline.operators.cleaning import PARSED_AS, Cleaned, Step
+from prepline.operators.completeness import EachRow, Rule
+from prepline.operators.relation import Relation
+from prepline.operators.snippets import aliased, as_text, listed
+from prepline.settings import NodeRef
+
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_NAME_STYLES: dict[str, Callable[[list[str]], str]] = {
+    "snake_case": lambda words: "_".join(words).lower(),
+    "title_case": lambda words: " ".join(word[0].upper() + word[1:] for word in words),
+}
+
+
+class Clean(Operator):
+    """Tidy many columns at once: spaces, letter case, spellings, nulls, dates, numbers and names.
+
+    The steps apply in order, and each changes its columns in place.
+    """
+
+    category = "Columns"
+    icon = "wash"
+    example = (
+        "input: orders\ncolumn_names: snake_case\n"
+        "steps: [{action: trim}, {action: map, columns: [region], values: {N: North}}]"
+    )
+
+    input: NodeRef = Field(description="The rows to clean.")
+    steps: list[Step] = Field([], description="What to do, in order.")
+    column_names: Literal["snake_case", "title_case", "single_spaces"] | None = Field(
+        None, description="After the steps, respell every name: order_id, Order Id, or just spaces."
+    )
+    on_error: Literal["fail", "blank"] = Field(
+        "fail", description="What to do with a value that does not parse, or has no match."
+    )
+
+    @model_validator(mode="after")
+    def _parses_named_columns(self) -> Self:
+        for number, step in enumerate(self.steps, 1):
+            if step.action in (*PARSED_AS, "extract") and not step.columns:
+                raise ValueError(f"step {number}, {step.action}, needs the setting `columns`.")
+        return self
+
+    def summary(self) -> str:
+        parts = [step.summary() for step in self.steps]
+        if self.column_names:
+            parts.append(f"names in {self.column_names.replace('_', ' ')}")
+        line = listed(parts) or "no steps yet"
+        return line[0].upper() + line[1:]
+
+    def rule(self, port: str) -> Rule:
+        return EachRow()
+
+    def build(self, node: Context, port: str) -> Built:
+        rows = node.input(self.input)
+        work = _Work(node, rows, is_strict=self.on_error == "fail")
+        for number, step in enumerate(self.steps, 1):
+            with about(setting=f"steps.{number}"):
+                work.apply(step, f"steps.{number}")
+        names = self._new_names(rows.names)
+        outputs = aliased({new: trees.column(old) for new, old in names.items()})
+        query = trees.select([*outputs, *map(trees.column, rows.order.columns)], work.rows)
+        doubts = {new: doubt for new, old in names.items() if (doubt := work.columns[old].doubt)}
+        return Built(query, rows.order, tuple(work.guards), doubts=doubts)
+
+    def _new_names(self, names: list[str]) -> dict[str, str]:
+        """Each new name, with the old."""
+        result: dict[str, str] = {}
+        for old in names:
+            new = self._respelt(old) or old
+            if twin := next((result[name] for name in result if name.lower() == new.lower()), None):
+                raise PreplineError(
+                    f'"{twin}" and "{old}" would both be named "{new}". Rename one first.',
+                    setting="column_names",
+                )
+            result[new] = old
+        return result
+
+    def _respelt(self, name: str) -> str:
+        if self.column_names in _NAME_STYLES:
+            return _NAME_STYLES[self.column_names](list(filter(None, _WORD_BREAK.split(name))))
+        return " ".join(name.split()) if self.column_names else name
+
+
+class _Work:
+    """The rows and their columns after the steps so far."""
+
+    def __init__(self, node: Context, rows: Relation, *, is_strict: bool) -> None:
+        self.node = node
+        self.rows: exp.Expr = rows.table()
+        self.columns = {column.name: column for column in rows.columns}
+        self.guards: list[Guard] = []
+        self._is_strict = is_strict
+
+    def apply(self, step: Step, setting: str) -> None:
+        chosen = [self.columns[name] for name in dict.fromkeys(step.columns)] or [
+            column for column in self.columns.values() if column.type == "VARCHAR"
+        ]
+        if step.action in PARSED_AS:
+            results = self._parsed(step, chosen, setting)
+        else:
+            chosen = [c for c in chosen if not c.is_empty or step.action == "fill_nulls"]
+            results = {column.name: step.cleaned(self.node, column) for column in chosen}
+        for column in chosen if step.action == "extract" else ():
+            self._refuse(column, step.misfit(column), _no_match(step, column), setting)
+        if results:
+            values = aliased({name: result.value for name, result in results.items()})
+            self.rows = trees.select([exp.Star(replace=values)], self.rows)
+        for name, result in results.items():
+            is_still_in_doubt = result.type == "VARCHAR" and step.action != "extract"
+            doubt = self.columns[name].doubt if is_still_in_doubt else None
+            self.columns[name] = replace(self.columns[name], type=result.type, doubt=doubt)
+
+    def _parsed(self, step: Step, chosen: list[Column], setting: str) -> dict[str, Cleaned]:
+        conversions = convert_all(
+            dict.fromkeys(chosen, PARSED_AS[step.action]),
+            lambda parts: self.node.rows(trees.select(parts, self.rows.copy()))[0],
+            decimal=step.decimal,
+            date_format=step.date_format,
+        )
+        for column in chosen:
+            conversion = conversions[column.name]
+            if conversion.misfit:
+                self._refuse(column, conversion.misfit, conversion.explain, setting)
+        return {name: Cleaned(found.value, found.type) for name, found in conversions.items()}
+
+    def _refuse(
+        self, column: Column, misfit: exp.Expr, explain: Callable[[str], str], setting: str
+    ) -> None:
+        def message(row: Sequence[Any]) -> str:
+            return f"{explain(row[0])} To make such values null, set `on_error: blank`."
+
+        if self._is_strict:
+            values = trees.select([as_text(trees.column(column.name))], self.rows.copy())
+            self.guards.append(Guard(values.where(misfit), message, setting))
+
+
+def _no_match(step: Step, column: Column) -> Callable[[str], str]:
+    return lambda value: f'"{value}" in "{column.name}" has no match for {step.pattern}.'
+
+
+OPERATOR = Clean

@@ -1,0 +1,41 @@
+"""Several rows from each input row, for split, unpivot and generate."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.operators.base import Built, Guard
+from prepline.operators.relation import Order, OrderKey
+from prepline.operators.snippets import aliased
+
+
+@dataclass(frozen=True)
+class Repetition:
+    """Each row of `rows`, as many times as `times` says, and at least once."""
+
+    rows: exp.Expr
+    order: Order
+    times: exp.Expr
+
+    @property
+    def number(self) -> exp.Column:
+        """Which copy of its row this is, from 1."""
+        return trees.column(self.order.fresh_names(1)[0])
+
+    def built(
+        self,
+        columns: Mapping[str, exp.Expr],
+        where: exp.Expr | None = None,
+        guards: tuple[Guard, ...] = (),
+    ) -> Built:
+        """A row's copies stay together, where that row was."""
+        last = self.times
+        if not last.is_int:
+            last = exp.Greatest(this=last, expressions=[trees.number(1)], ignore_nulls=True)
+        numbers = exp.Explode(this=exp.GenerateSeries(start=trees.number(1), end=last))
+        copies = trees.select([exp.Star(), trees.named(numbers, self.number.name)], self.rows)
+        order = replace(self.order, keys=(*self.order.keys, OrderKey(self.number.name)))
+        query = trees.select([*aliased(columns), *map(trees.column, order.columns)], copies)
+        return Built(query.where(where, copy=False) if where else query, order, guards)
