@@ -1,0 +1,202 @@
+import { Button, Skeleton, Textarea, TextInput } from "@mantine/core";
+import { useState } from "react";
+import { edit, select, useDesigner } from "../store";
+import { capitalised } from "../words";
+import { Control } from "./Control";
+import { GroupForm, type NodeFormProps } from "./GroupForm";
+import { COMMON_TO_NODES, without } from "./groups";
+import { useCalm, useVocabulary } from "./host";
+import { InputPickers } from "./InputPickers";
+import type { Setting } from "./model";
+import { OutputForm, SourceForm } from "./PlaceForms";
+import { Fold, Labelled, NameInput, Problems } from "./parts";
+import { SelectForm } from "./SelectForm";
+import { ScopeContext } from "./scope";
+import { useNodeScope, useSettings } from "./useNode";
+import { asText, changed, NO_PROBLEMS, type Problem, type Settings, shareOut } from "./values";
+
+/** Operators that have more than the form made from their model. */
+const HAND_BUILT: Record<string, (props: NodeFormProps) => React.ReactNode> = {
+  source: SourceForm,
+  output: OutputForm,
+  select: SelectForm,
+};
+
+export function SettingsPanel() {
+  const node = useDesigner((state) => state.selected);
+  const path = useDesigner((state) => state.path);
+  const vocabulary = useVocabulary();
+  // Renaming makes a new form, which should open where the old one was.
+  const [isAboutOpen, setAboutOpen] = useState(false);
+  if (node === null) return <p className="form-empty">Select a node to see its settings.</p>;
+  if (!vocabulary) {
+    return (
+      <div className="form-body form-stack" role="status" aria-label="Loading the settings">
+        {[24, 48, 48].map((height, index) => (
+          <Skeleton key={String(index)} height={height} />
+        ))}
+      </div>
+    );
+  }
+  return (
+    <NodeForm
+      key={`${path}/${node}`}
+      node={node}
+      forms={vocabulary.forms}
+      about={[isAboutOpen, setAboutOpen]}
+    />
+  );
+}
+
+interface Props {
+  node: string;
+  forms: Record<string, Setting>;
+  about: [boolean, (isOpen: boolean) => void];
+}
+
+function NodeForm({ node, forms, about }: Props) {
+  const [values, replace] = useSettings(node);
+  const state = useDesigner((designer) => designer.states[node]);
+  const operator = useDesigner((designer) =>
+    designer.operators.find(({ type }) => type === values.type),
+  );
+  const scope = useNodeScope(node);
+  const problems = useCalm(state?.problems ?? NO_PROBLEMS, values);
+  const form = forms[asText(values.type)];
+  const fields = form?.fields ?? [];
+  const inputs = fields.filter((field) => field.widget === "node");
+  const strays = form
+    ? Object.keys(values).filter((key) => !fields.some((field) => field.key === key))
+    : [];
+  const apart = shareOut(problems, [
+    ...inputs.map(({ key }) => key),
+    ...strays,
+    ...COMMON_TO_NODES,
+  ]);
+  const own = fields.filter(
+    (field) => field.widget !== "node" && !COMMON_TO_NODES.includes(field.key),
+  );
+  const isUnwired = inputs.some(({ key }) => apart.of(key).length > 0);
+  const isAboutInputs = isUnwired || inputs.length > 1 || inputs[0]?.key === "inputs";
+  const set = (changes: Settings) => replace(changed(values, changes));
+  const Form = HAND_BUILT[asText(values.type)] ?? GroupForm;
+  const pickers = (
+    <InputPickers node={node} fields={inputs} values={values} problemsOf={apart.of} />
+  );
+  const checkpoint = fields.find(({ key }) => key === "checkpoint");
+
+  return (
+    <section className="form-panel" aria-label={`Settings of ${node}`}>
+      <header className="form-head">
+        <TextInput
+          variant="unstyled"
+          className="form-title"
+          flex={1}
+          aria-label="Label"
+          placeholder={node}
+          value={asText(values.label)}
+          onChange={(event) => set({ label: event.currentTarget.value || undefined })}
+        />
+        <span className="form-tag" title={operator?.summary}>
+          {operator?.title ?? asText(values.type)}
+        </span>
+      </header>
+      <div className="form-body form-stack">
+        {state?.blocked_by.slice(0, 1).map((broken) => (
+          <div className="form-note" data-warning key={broken}>
+            Its columns are unknown until{" "}
+            <button type="button" className="form-link" onClick={() => select(broken)}>
+              {broken}
+            </button>{" "}
+            is put right.
+          </div>
+        ))}
+        <Problems problems={[...apart.of("type"), ...apart.of("scan"), ...apart.of("label")]} />
+        {strays.map((key) => (
+          <div className="form-field" key={key}>
+            <Problems problems={apart.of(key)} />
+            <Button
+              variant="default"
+              size="compact-xs"
+              className="form-add"
+              onClick={() => set(without([key]))}
+            >
+              Remove “{key}”
+            </Button>
+          </div>
+        ))}
+        <ScopeContext value={scope}>
+          {isAboutInputs && pickers}
+          {form && (
+            <Form
+              node={node}
+              group={{ ...form, fields: own }}
+              values={values}
+              problems={apart.rest}
+              onChange={replace}
+            />
+          )}
+          {state?.notices.map(({ message }) => (
+            <div className="form-note" data-warning key={message}>
+              {capitalised(message.replaceAll("`", ""))}
+            </div>
+          ))}
+          <Fold
+            title="Name, notes and checkpoint"
+            state={about}
+            mustOpen={apart.of("checkpoint").length + apart.of("description").length > 0}
+          >
+            {!isAboutInputs && pickers}
+            <NodeName node={node} />
+            <Labelled label="Description">
+              <Textarea
+                aria-label="Description"
+                placeholder="A note for whoever reads the flow"
+                autosize
+                minRows={2}
+                maxRows={8}
+                value={asText(values.description)}
+                onChange={(event) => set({ description: event.currentTarget.value || undefined })}
+              />
+              <Problems problems={apart.of("description")} />
+            </Labelled>
+            {checkpoint && (
+              <Labelled label={checkpoint.label} help={checkpoint.help}>
+                <Control
+                  setting={checkpoint}
+                  label={checkpoint.label}
+                  value={values.checkpoint}
+                  problems={apart.of("checkpoint")}
+                  onChange={(next) => set({ checkpoint: next })}
+                />
+              </Labelled>
+            )}
+          </Fold>
+        </ScopeContext>
+      </div>
+    </section>
+  );
+}
+
+function NodeName({ node }: { node: string }) {
+  const [refusal, setRefusal] = useState<Problem[]>([]);
+  return (
+    <Labelled
+      label="Name"
+      help="Queries and commands know the node by this name. Those in this flow follow a change."
+    >
+      <NameInput
+        aria-label="Node name"
+        value={node}
+        error={refusal.length > 0}
+        onCommit={(name) =>
+          edit(
+            { op: "rename_node", node, name: name.trim() },
+            { onError: (error) => setRefusal([error]) },
+          )
+        }
+      />
+      <Problems problems={refusal} />
+    </Labelled>
+  );
+}
