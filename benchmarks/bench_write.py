@@ -49,7 +49,11 @@ def make_rows(path: Path, start: int, count: int) -> None:
 
 def ids_in(path: Path) -> list[int]:
     if path.suffix == ".xlsx":
-        rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:]
+        rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()[1:]
+        )
     else:
         rows = duckdb.execute("SELECT id FROM query_table($1)", [str(path)]).fetchall()
     return [row[0] for row in rows]

@@ -21,7 +21,11 @@ def parts(path):
 
 
 def grid(path, sheet):
-    return CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).to_python()
+    return (
+        CalamineWorkbook.from_path(path)
+        .get_sheet_by_name(sheet, load_merged_cells=False)
+        .to_python()
+    )
 
 
 def make_book(folder, fill=None, **options):

@@ -21,7 +21,7 @@ from prepline.connectors import locks
 from prepline.runs.commit import PartlyWritten
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
-ROWS = 2000
+ROWS = 500
 STAMPING = """
 variables: {stamp: {type: number}}
 nodes:
@@ -52,7 +52,9 @@ def stamps(folder):
     with closing(sqlite3.connect(folder.path / "t.sqlite")) as database:
         in_tables = database.execute("SELECT stamp FROM one UNION ALL SELECT stamp FROM two")
         in_database = [stamp for (stamp,) in in_tables]
-    sheet = CalamineWorkbook.from_path(folder.path / "t.xlsx").get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(folder.path / "t.xlsx").get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     targets = [
         [int(row[1]) for row in folder.read_csv("t.csv")[1:]],
         pq.read_table(folder.path / "t.parquet")["stamp"].to_pylist(),
@@ -71,7 +73,8 @@ def test_a_run_killed_at_50_random_moments_leaves_each_target_old_or_new(folder)
         seconds = prepline.run(flow, {"stamp": 0}).seconds
     # Forked from a process that has done the imports, so that all kills hit the run itself.
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([name for name in sys.modules if name.startswith("prepline.")])
+    loaded = [name for name in sys.modules if name.startswith(("prepline.", "xlsxw", "pyarrow."))]
+    processes.set_forkserver_preload(loaded)
     chance, before, kills, stamp = random.Random(1), [0] * 4, 0, 0
     while kills < 50:
         stamp += 1

@@ -37,6 +37,14 @@ def numbering(order: Iterable[exp.Ordered] = ()) -> exp.Expr:
 
 
 @dataclass(frozen=True)
+class Selected:
+    sql: str
+
+    def run(self, action: Callable[[str], Result]) -> Result:
+        return action(self.sql)
+
+
+@dataclass(frozen=True)
 class Projected:
     """Other rows, with these columns instead."""
 

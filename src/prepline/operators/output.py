@@ -24,7 +24,9 @@ CHANGES = "changes"
 
 
 class _Wiring(Operator):
-    input: NodeRef
+    """Apart, so that forms show `input` before the settings of the target."""
+
+    input: NodeRef = Field(description="The rows to write.")
 
 
 class Output(WriteSettings, _Wiring):
@@ -32,7 +34,7 @@ class Output(WriteSettings, _Wiring):
 
     category: ClassVar[Category] = "Results"
     icon: ClassVar = "file-export"
-    example: ClassVar = "{input: totals, path: stock.csv, mode: upsert, keys: [id]}"
+    example: ClassVar = "input: totals\npath: stock.csv\nmode: upsert\nkeys: [id]"
     other_ports: ClassVar = {CHANGES: "What a run would insert, update, delete and skip."}
 
     type: Literal["output"]

@@ -54,7 +54,7 @@ class ExistingDelimited(Existing):
         for column in columns:
             doubt = self._layout.columns[self._places[column.name]].doubt or ""
             setting = _SETTLED_BY.get(family(column.type))
-            if setting and re.search(rf"[Ss]et {setting}\b", doubt):
+            if setting and re.search(rf"\b{setting}(:|, such)", doubt):
                 raise PreplineError(
                     f'cannot tell how "{self._name}" spells its values: {doubt}', setting=setting
                 )

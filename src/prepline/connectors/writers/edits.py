@@ -11,7 +11,17 @@ from prepline.columns import EMPTY, POSITION, Column, common_type, kind_of
 from prepline.connectors import changes
 from prepline.connectors.changes import CHANGE, CURRENT_POSITION, has_change, old
 from prepline.connectors.fitting import enforce
-from prepline.connectors.rows import CURRENT, GIVEN, Kept, batches, given, keep, numbering, over
+from prepline.connectors.rows import (
+    CURRENT,
+    GIVEN,
+    Kept,
+    Selected,
+    batches,
+    given,
+    keep,
+    numbering,
+    over,
+)
 from prepline.connectors.source import Source
 from prepline.connectors.target import Counts, Rows, Write
 from prepline.connectors.writers.base import Existing
@@ -46,9 +56,9 @@ class Edits:
         change = trees.column(CHANGE)
         tally = given(change, trees.count_rows()).group_by(change)
         self.counts = changes.counts_of(self.engine.rows(over(tally, **{GIVEN: table})))
-        new = given(*(trees.column(column.name) for column in self.columns), trees.column(POSITION))
+        new = given(*(trees.column(column.name) for column in self.columns))
         new = new.where(has_change(changes.INSERT)).order_by(trees.column(POSITION))
-        self.inserted = Kept(self.engine.store(over(new, **{GIVEN: table})))
+        self.inserted = Selected(over(new, **{GIVEN: table}))
 
     def changed_sql(self, *values: exp.Expr) -> str:
         """For each updated or deleted row, in order: its number, whether it goes, and `values`."""

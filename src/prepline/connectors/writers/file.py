@@ -120,9 +120,10 @@ class StagedFile:
             try:
                 staged = _write(write, write.target, self._latest, new)
             except EngineError as error:
-                if error.category != "IO" or str(new.parent) not in error.message:
+                if error.category != "IO" or new.parent.name not in error.message:
                     raise
-                raise OSError(error.message.rpartition(": ")[2].rstrip(".")) from None
+                # The engine's words name the staged file, and may be wrapped in JSON.
+                raise OSError(error.message.rpartition(": ")[2].split('"')[0].rstrip(".")) from None
             if new.exists():
                 self._latest, self._ready = new, self._staging.folder / new.name
                 if self._ready != new:

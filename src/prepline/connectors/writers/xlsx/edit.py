@@ -62,7 +62,7 @@ class _ExistingSheet(Existing):
     def _grid(self) -> tuple[int, dict[str, int], list[int]]:
         """The header's row, the place of each written column, and the rows that hold data."""
         with closing(CalamineWorkbook.from_path(self._path)) as workbook:
-            sheet = workbook.get_sheet_by_name(self._workbook.sheet_name)
+            sheet = workbook.get_sheet_by_name(self._workbook.sheet_name, load_merged_cells=False)
             grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         header_row = int(getattr(self.source, "detected", {})["header_row"])
         filled = {
