@@ -32,7 +32,12 @@ def test_one_range(folder, settings, expected):
     assert column(folder, "value") == expected
 
 
-STAYS = "guest|came|left_on|never\nb|2025-01-01|2025-01-02|∅\na|2025-01-05|∅|∅\nc|2025-01-09|2025-01-08|∅"
+STAYS = """
+    guest|came|left_on|never
+    b|2025-01-01|2025-01-02|∅
+    a|2025-01-05|∅|∅
+    c|2025-01-09|2025-01-08|∅
+"""
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ from prepline import trees
 from prepline.errors import plural
 from prepline.operators.base import Guard
 from prepline.operators.relation import Relation
-from prepline.operators.snippets import aliased, as_text, snippet, working
+from prepline.operators.snippets import aliased, as_text, snippet
 
 MOST_LEVELS = 1_000
 MOST_OF_A_CYCLE_SHOWN = 20
 CHILD, ABOVE, TREE = "child", "above", "#tree"
-ID, PARENT, LEVEL = (working(name).name for name in ("id", "parent", "level"))
+ID, PARENT, LEVEL = "#id", "#parent", "#level"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from prepline.settings import ColumnName, NewColumnName, NodeRef
 _ROLL_UPS = get_args(Statistic)
 _WALK = "#walk"  # a private port: each id, with what it inherits
 _TOTALS, _PARENTS = "totals", "parents"
-_LINE, _OWNER = working("line").name, working("owner").name
+_LINE, _OWNER = "#line", working("owner").name
 
 
 class HierarchyMeasure(WithChoices):
@@ -152,7 +152,7 @@ class Hierarchy(Operator):
 
 def _names(number: int) -> tuple[str, str]:
     """Of a measure's working columns: the row's own value, and the one that it inherits."""
-    return working(f"own_{number}").name, working(f"inherited_{number}").name
+    return f"#own_{number}", f"#inherited_{number}"
 
 
 def _value(measure: HierarchyMeasure, number: int) -> exp.Expr:
