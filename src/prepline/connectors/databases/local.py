@@ -32,7 +32,7 @@ def database_format(path: Path, declared: str | None) -> str | None:
     if declared is None and (path / DELTA_LOG).is_dir():
         return "delta"
     by_name = format_by_name(path.name, declared)
-    if declared or (by_name and path.suffix.lower() != ".db") or not path.is_file():
+    if declared or not path.is_file():
         return by_name
     return _format_by_contents(path) or by_name
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -23,6 +24,8 @@ except ImportError:
 Connection = psycopg.Connection[tuple[Any, ...]]
 # An open snapshot keeps the server from vacuuming, so an idle designer lets go of its own.
 SECONDS_A_PREVIEW_HOLDS_A_SNAPSHOT = 30
+_SECONDS_BETWEEN_CANCELS = 0.2
+_WAITS_BEFORE_ANOTHER_TRY = 6
 _SPELLINGS = (
     "SET TimeZone = 'UTC'; SET DateStyle = 'ISO, YMD'; SET IntervalStyle = postgres; "
     "SET extra_float_digits = 3; SET standard_conforming_strings = on"
@@ -100,9 +103,17 @@ class Server:
     def using(self, connection: Connection) -> Iterator[None]:
         """Lets the job cancel what runs inside, and explains its errors."""
 
-        def interrupt() -> None:
+        is_cancelling = threading.Lock()
+
+        def cancel() -> None:
             with suppress(psycopg.Error):
-                connection.cancel_safe(timeout=1)
+                connection.cancel_safe(timeout=self.settings.timeout)
+            time.sleep(_SECONDS_BETWEEN_CANCELS)
+            is_cancelling.release()
+
+        def interrupt() -> None:  # a request to cancel needs a connection, so it takes time
+            if is_cancelling.acquire(blocking=False):
+                threading.Thread(target=cancel, daemon=True).start()
 
         try:
             with current_job().task(interrupt):
@@ -141,6 +152,7 @@ class Snapshot:
         self._lock = threading.Lock()
         self._held: tuple[str, weakref.finalize[[], Snapshot]] | None = None
         self._timer: threading.Timer | None = None
+        self._failure = "", 0.0
 
     def _name(self) -> str:
         with self._lock:
@@ -172,9 +184,22 @@ class Snapshot:
             return False
         return True
 
+    def _connect(self) -> Connection:
+        """Every edit plans again, and should not wait again for a server that does not answer."""
+        message, until = self._failure
+        if time.monotonic() < until:
+            raise PreplineError(message)
+        started = time.monotonic()
+        try:
+            return self.server.connect()
+        except PreplineError as error:
+            now = time.monotonic()
+            self._failure = error.message, now + (now - started) * _WAITS_BEFORE_ANOTHER_TRY
+            raise
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self.server.session() as connection:
+        with closing(self._connect()) as connection, self.server.using(connection):
             is_joined = self._join(connection)
             if not is_joined and self._lapses and self._held:
                 self._held[1]()

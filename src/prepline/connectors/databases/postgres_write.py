@@ -37,6 +37,7 @@ _CREATED = {
     "BLOB": "bytea",
     "JSON": "json",
 }
+_SPELT_AS_A_NUMERIC = r"-?((0|[1-9]\d*)(\.\d+)?|Infinity)|NaN"
 _NESTED = ("list", "struct", "map")
 _CASCADES = """
 SELECT conrelid::regclass::text,
@@ -50,9 +51,9 @@ def _field(column: PostgresColumn) -> Field:
     type = "DECIMAL(19,2)" if column.base == "money" else column.item_type
     if column.size and not type and 0 <= column.size[1] <= 38:
         type = f"DECIMAL(38,{column.size[1]})"
-    if column.is_array:
-        return Field(column.name, type and f"{type}[]", column.declared)
     places = column.modifier if column.base.startswith("time") and column.modifier >= 0 else None
+    if column.is_array:
+        return Field(column.name, type and f"{type}[]", column.declared, second_places=places)
     return Field(column.name, type, column.declared, column.most_characters, places)
 
 
@@ -188,12 +189,16 @@ class _Transaction(SqlTransaction):
             condition = f"epoch_ns({value}) % 1000 <> 0"
         elif into.size and into.size[1] < 0 and not into.is_array:
             condition = f"CAST({value} AS DECIMAL(38,9)) % {10 ** -into.size[1]:d} <> 0"
+        elif into.base == "numeric" and column.type == "VARCHAR" and not into.is_array:
+            condition = f"NOT regexp_full_match({value}, '{_SPELT_AS_A_NUMERIC}')"
+        elif into.base == "interval" and into.modifier >= 0:
+            condition = "true"  # it would drop the fields and places that it does not declare
         elif into.base == "money" and not self.ask("SELECT '1.25'::money::numeric = 1.25")[0][0]:
             condition = "true"  # the server's locale has other marks or places
         if condition and (example := self.example(write, value, condition)):
             raise PreplineError(
-                f'the column "{column.name}" is {into.declared}, which would change {example}. '
-                "Round the value first, or change the column's type."
+                f'the column "{column.name}" is {into.declared}, which could change {example}. '
+                "Round or convert the value first, or change the column's type."
             )
 
     def load(self, target: TableTarget, write: Write, into: str, *, numbered: bool) -> int:

@@ -1,17 +1,19 @@
 """Reads objects by copying them into the engine's private folder, for the file readers."""
 
+import glob
 import hashlib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from prepline.connectors.databases.local import format_by_name, open_local, refuse_table
 from prepline.connectors.databases.s3_store import Address, Store
+from prepline.connectors.readers.formats import DATABASES, named_format
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.source import Place, Site, Source
-from prepline.errors import PreplineError, plural
+from prepline.errors import Notice, PreplineError, plural
 
 MOST_OBJECTS = 10_000
 _WILDCARD = re.compile(r"[*?[]")
@@ -19,8 +21,9 @@ _WILDCARD = re.compile(r"[*?[]")
 
 @dataclass(frozen=True)
 class _Copies:
-    files: dict[str, Path] | None  # by their addresses; None for a Delta table
+    files: dict[str, Path]  # by their addresses; empty for a Delta table
     read_at: datetime
+    notices: tuple[Notice, ...]
 
 
 def local_path(site: Site, address: Address, *state: object) -> Path:
@@ -44,12 +47,13 @@ def open_objects(
 
     def copy() -> _Copies:
         now = datetime.now(UTC)
-        found = None if settings.format == "delta" else _find(store, address, place, settings)
-        files = {str(a): copy_of(site, store, a, tag) for a, tag in (found or {}).items()}
-        return _Copies(files or None, now)
+        found, skipped = _find(store, address, place, settings)
+        told = f'skipped {plural(skipped, "object")} in "{place.text}". A pattern picks others.'
+        files = {str(a): copy_of(site, store, a, tag) for a, tag in found.items()}
+        return _Copies(files, now, (Notice(told, "path"),) if skipped else ())
 
     copies = site.remember(("objects", store.name, place, settings.format), copy)
-    if copies.files is None:
+    if not copies.files:
         from prepline.connectors.databases.delta_read import DeltaPlace, open_delta
 
         refuse_table(place.text, table)
@@ -64,25 +68,30 @@ def open_objects(
         refuse_table(place.text, table)
         source = open_files(copies.files, settings, site)
     source.read_at = copies.read_at
+    source.notices = tuple(dict.fromkeys((*source.notices, *copies.notices)))
     return source
 
 
 def _find(
     store: Store, address: Address, place: Place, settings: ReadSettings
-) -> dict[Address, str] | None:
-    """The objects that the path names, with their versions. None for a Delta table."""
-    pattern = Address.of(place.pattern).key
-    has_wildcards = bool(_WILDCARD.search(pattern))
+) -> tuple[dict[Address, str], int]:
+    """The objects to read, with their versions, and how many others a folder has."""
+    if settings.format == "delta":
+        return {}, 0
     if address.key and not address.key.endswith("/") and (version := store.version(address)):
-        return {address: version}
-    if not settings.format and store.has_delta_log(address):
-        return None
-    if not has_wildcards:
+        return {address: version}, 0
+    pattern = Address.of(place.pattern).key
+    is_folder = pattern == glob.escape(address.key)
+    if is_folder and not settings.format and store.has_delta_log(address):
+        return {}, 0
+    if is_folder:
         pattern = f"{pattern.rstrip('/')}/*".lstrip("/")
-    start = _WILDCARD.split(pattern)[0]
-    listing = store.listing(Address(address.bucket, start))
-    keys = sorted(key for key in listing if _matches(key.split("/"), pattern.split("/")))
-    keys = [key for key in keys if not PurePosixPath(key).name.startswith((".", "_", "~$"))]
+    listing = store.listing(Address(address.bucket, _WILDCARD.split(pattern)[0]))
+    visible = [key for key in listing if not _is_bookkeeping(key)]
+    keys = sorted(key for key in visible if _matches(key.split("/"), pattern.split("/")))
+    if is_folder:
+        data = [key for key in keys if named_format(key) not in (None, *DATABASES)]
+        keys = [key for key in data if named_format(key) == settings.format] or data or keys
     if not keys:
         raise PreplineError(f'there is no object or folder "{place.text}".', setting="path")
     if len(keys) > MOST_OBJECTS:
@@ -91,7 +100,14 @@ def _find(
             "are read. Use a narrower pattern.",
             setting="path",
         )
-    return {Address(address.bucket, key): listing[key] for key in keys}
+    return {Address(address.bucket, key): listing[key] for key in keys}, len(visible) - len(
+        keys
+    ) if is_folder else 0
+
+
+def _is_bookkeeping(key: str) -> bool:
+    name = key.rpartition("/")[2]
+    return not name or name.startswith((".", "~$")) or (name[0] == "_" and not named_format(name))
 
 
 def _matches(parts: list[str], patterns: list[str]) -> bool:

@@ -1,10 +1,11 @@
 """S3-compatible storage. Only the keys that the connection names are used, never any found."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,13 @@ except ImportError:
     raise missing_extra("s3", "An S3 connection") from None
 
 _BYTES_AT_ONCE = 2**20
+_SESSION_LOCK = threading.Lock()
+
+
+@cache
+def _session() -> Any:
+    """Shared, as it is slow to load. Each client is given its own keys."""
+    return boto3.session.Session()
 
 
 @dataclass(frozen=True)
@@ -72,9 +80,10 @@ class Store:
             request_checksum_calculation="when_required",  # not every store takes the newer ones
             s3={"addressing_style": "path" if settings.endpoint else "auto"},
         )
-        return boto3.session.Session(**self.keys).client(
-            "s3", endpoint_url=settings.endpoint, region_name=settings.region, config=config
-        )
+        with _SESSION_LOCK:
+            return _session().client(
+                "s3", settings.region, endpoint_url=settings.endpoint, config=config, **self.keys
+            )
 
     @property
     def delta_options(self) -> dict[str, str]:

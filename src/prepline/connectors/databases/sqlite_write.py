@@ -14,7 +14,7 @@ from prepline.connectors.databases.sqlite_file import SqliteTable
 from prepline.connectors.databases.sqlite_read import open_sqlite
 from prepline.connectors.databases.tables import BATCH_ROWS
 from prepline.connectors.source import Source
-from prepline.connectors.target import Field, Transaction, Write
+from prepline.connectors.target import Field, Staged, Transaction, Write
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 
@@ -41,7 +41,7 @@ class _Transaction(DatabaseFileTransaction):
     def __init__(self, target: SqliteTarget) -> None:
         super().__init__(target)
         self._open: sqlite3.Connection | None = None
-        self._orphans_before: set[tuple[Any, ...]] | None = None
+        self._orphans_before: dict[str, set[tuple[Any, ...]]] = {}
 
     @property
     def _database(self) -> sqlite3.Connection:
@@ -153,23 +153,36 @@ class _Transaction(DatabaseFileTransaction):
             (quoted(t), [key]) for t, key, does in keys if does not in ("NO ACTION", "RESTRICT")
         ]
 
-    def empty(self, target: TableTarget, table: str) -> int:
-        # The rows that other tables refer to may come back, so that is checked at the end.
-        if self._foreign_keys(target) and self._orphans_before is None:
-            self._orphans_before = set(self.ask("PRAGMA main.foreign_key_check"))
+    def stage(self, write: Write) -> Staged:
+        assert isinstance(write.target, TableTarget)
+        with self.working():
+            if self.find(write.target):
+                self._watch(write.target, is_emptied=write.mode == "overwrite")
+        return super().stage(write)
+
+    def _watch(self, target: TableTarget, *, is_emptied: bool) -> None:
+        """Note the tables whose foreign keys only the commit would check, for `prepare`."""
+        children = {table for table, *_ in self._foreign_keys(target)}
+        if children and is_emptied:  # the rows that they refer to may come back
             self.change("PRAGMA defer_foreign_keys = ON")
-        return super().empty(target, table)
+        defers_all = self.ask("PRAGMA defer_foreign_keys")[0][0]
+        related = {self._described(target).name, *children} - self._orphans_before.keys()
+        for name, sql in self.ask("SELECT name, sql FROM main.sqlite_master WHERE type = 'table'"):
+            if name in related and (defers_all or "DEFERRED" in sql.upper()):
+                self._orphans_before[name] = self._orphans(name)
+
+    def _orphans(self, table: str) -> set[tuple[Any, ...]]:
+        return set(self.ask(f"PRAGMA main.foreign_key_check({quoted(table)})"))
 
     def prepare(self) -> None:
-        if self._orphans_before is None:
-            return
-        with self.working():
-            orphans = set(self.ask("PRAGMA main.foreign_key_check")) - self._orphans_before
-        for child, _, parent, _ in orphans:
-            raise PreplineError(
-                f'in "{self.shown}", rows of "{child}" would refer to rows that "{parent}" lacks. '
-                "Keep those rows, or delete what refers to them."
-            )
+        for table, before in self._orphans_before.items():
+            with self.working():
+                orphans = self._orphans(table) - before
+            if orphans:
+                raise PreplineError(
+                    f'in "{self.shown}", rows of "{table}" would refer to rows that '
+                    f'"{orphans.pop()[2]}" lacks. Write those too, or leave these out.'
+                )
 
     def insert_numbering(
         self, target: TableTarget, table: str, names: Sequence[str], key: str, rows: str
