@@ -28,7 +28,9 @@ def test_a_csv_file_prefixes_only_what_a_spreadsheet_would_evaluate(folder, resu
 def test_a_workbook_keeps_such_text_as_it_is(folder, result_of):
     result = result_of("text,id\n=1+1,9007199254740993\n")
     made = download(result, folder.path / "rows.xlsx")
-    sheet = CalamineWorkbook.from_path(folder.path / "rows.xlsx").get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(
+        folder.path / "rows.xlsx", load_merged_cells=False
+    ).get_sheet_by_index(0)
     assert sheet.to_python() == [["text", "id"], ["=1+1", "9007199254740993"]]
     assert made.prefixed == 0
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from prepline import PreplineError
+from prepline.preview import paging
 from prepline.preview.paging import page, reach
 from prepline.preview.query_profile import query_profile
 from prepline.preview.search import Match, search
@@ -21,6 +22,27 @@ BACKWARDS = """
 def test_a_page_follows_the_order_of_the_result(result_of, offset):
     found = page(result_of(NUMBERED, BACKWARDS, limit=10), offset, 5, ["n"])
     assert text_rows(found.table) == [[str(n)] for n in range(499, -1, -1)][offset : offset + 5]
+
+
+@pytest.mark.parametrize(
+    "by",
+    [
+        "{column: n}",
+        "{column: third, descending: true}",
+        "{column: word}, {column: third, descending: true}",
+    ],
+)
+def test_deep_pages_seek_to_the_same_rows_through_ties_and_nulls(result_of, monkeypatch, by):
+    monkeypatch.setattr(paging, "ROWS_BETWEEN_MARKS", 20)
+    nodes = f"""
+        data: {{type: source, path: data.csv}},
+        more: {{type: formula, input: data, columns: {{third: "nullif(n % 4, 0) / 3"}}}},
+        it: {{type: sort, input: more, by: [{by}]}}
+    """
+    expected = result_of(NUMBERED, nodes).preview.text_rows()
+    result = result_of(NUMBERED, nodes, limit=10)
+    for offset in range(40, 520, 45):
+        assert text_rows(page(result, offset, 45).table) == expected[offset : offset + 45]
 
 
 @pytest.mark.parametrize(

@@ -47,13 +47,14 @@ class Rows:
     # Calls the action with the query's whole SQL, and with the Arrow table if they are held.
     run: Callable[[Callable[..., Any], exp.Query], Any]
     is_held: bool = False
+    fingerprint: str | None = None  # where they are a step's
 
     @classmethod
     def of(cls, plan: Plan, step: Step) -> Self:
         def run(action: Callable[..., Any], query: exp.Query) -> Any:
             return plan.executor.run(action, query, step)
 
-        return cls(step.relation, plan.workspace, run)
+        return cls(step.relation, plan.workspace, run, fingerprint=step.fingerprint)
 
     @classmethod
     def held(cls, preview: Preview, site: Site) -> Self:
@@ -67,7 +68,7 @@ class Rows:
         return cls(Relation("held", preview.columns, BY_POSITION), site, run, is_held=True)
 
     def fetch(self, query: exp.Query) -> "pa.Table":
-        return self.run(self.site.engine.arrow, query)  # type: ignore[no-any-return]
+        return self.run(self.site.engine.arrow, query)
 
     def values(self, query: exp.Query) -> list[list[Any]]:
         columns = (column.to_pylist() for column in self.fetch(query).columns)

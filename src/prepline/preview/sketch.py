@@ -142,7 +142,7 @@ def _bins(column: Column, least: str | None, greatest: str | None) -> _Bins | No
     if column.kind in NUMBERS:
         size = digits(column.type)
         step = Decimal(1).scaleb(-size[1]) if size else None
-        width = _round_up(max(finest, step or 0) or abs(low) or Decimal(1))
+        width = _round_up(max(finest, step or finest) or abs(low) or Decimal(1))
         label: Callable[[Decimal], str] = _number_label
     else:
         step = Decimal(_DAY) if column.kind == "date" else None

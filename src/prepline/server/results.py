@@ -69,6 +69,13 @@ async def converse(socket: WebSocket, studio: TheStudio) -> None:
     await Conversation(socket, studio).hold()
 
 
+@router.post("/socket")
+@needs("viewer")
+def describe_socket(ask: Ask) -> Reply:
+    """A WebSocket takes and gives these messages. OpenAPI has no other way to say so."""
+    raise PreplineError("open this address as a WebSocket.")
+
+
 class Columns(BaseModel):
     columns: list[str] | None = None
 
@@ -156,7 +163,7 @@ async def download_rows(request: Request, result: TheResult, wanted: DownloadWan
 class Pending(BaseModel):
     reference: str
     changes: list[Change]
-    variables: TriedValues = {}
+    variables: TriedValues
 
 
 @router.post("/operators")
@@ -169,7 +176,7 @@ def as_operators(
     return [settings for settings, _ in operators(columns, pending.changes)]
 
 
-@router.post("/refresh", responses={101: {"model": Ask | Reply, "description": "Socket messages"}})
+@router.post("/refresh")
 @needs("viewer")
 def refresh(studio: TheStudio) -> None:
     """Read databases afresh."""

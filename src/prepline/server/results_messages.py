@@ -24,8 +24,8 @@ class Question(BaseModel):
     flow: str
     node: str = Field(description="The selected node. Its `scan` holds for its inputs too.")
     reference: str = Field(description="The port to show: one of the node's, or one that it reads.")
-    variables: TriedValues = {}
-    changes: list[Change] = []
+    variables: TriedValues
+    changes: list[Change]
     is_exact: bool = Field(False, description="Compute the exact answer, whatever it takes.")
 
 
@@ -47,6 +47,7 @@ class Answer(Message):
     key: str = Field(description="Names this answer in requests for more of it.")
     columns: list[ColumnInfo]
     first_rows: list[list[str | None]]
+    held: int = Field(description="The rows that the server has at hand.")
     reach: int = Field(description="The rows that paging is known to reach.")
     fidelity: Fidelity
     statement: str
@@ -67,6 +68,7 @@ class Answer(Message):
             key=key,
             columns=[ColumnInfo.of(column) for column in preview.columns],
             first_rows=for_cells(corner.slice(0, FIRST_ROWS)),
+            held=result.held,
             reach=result.held if preview.row_count is None else preview.row_count,
             fidelity=preview.fidelity,
             statement=preview.statement,
@@ -102,7 +104,7 @@ class Finished(Message):
 class Failed(Message):
     kind: Literal["failed"] = "failed"
     problems: list[Problem]
-    changes: list[int] = Field([], description="The places of the pending changes at fault.")
+    changes: list[int] = Field(description="The places of the pending changes at fault.")
 
 
 News = Annotated[Answer | Changes | Progress | Finished | Failed, Field(discriminator="kind")]

@@ -18,6 +18,7 @@ from prepline.engines.jobs import Job
 from prepline.errors import Cancelled, PreplineError
 from prepline.preview.changes import staged_columns, summary
 from prepline.preview.paging import reach
+from prepline.preview.previewer import scan_of
 from prepline.preview.result import Result
 from prepline.preview.staged import ChangeError, Staged, stage
 from prepline.server.context import Studio
@@ -110,7 +111,7 @@ class Conversation:
             pass
         except Exception:  # the page would otherwise wait for ever
             logging.getLogger("uvicorn.error").exception("A preview failed")
-            await self._tell(turn, Failed(problems=[Problem(message=_UNEXPECTED)]))
+            await self._tell(turn, Failed(problems=[Problem(message=_UNEXPECTED)], changes=[]))
         finally:
             reporting.cancel()
             turn.has_answered.set()
@@ -143,9 +144,7 @@ class Conversation:
     def _answers(self, turn: _Turn, question: Question) -> Iterator[tuple[Result, Answer]]:
         previewer, variables = self._studio.previewer, question.variables
         flow, reference = self._studio.document(question.flow).flow, question.reference
-        node = flow.nodes.get(question.node)
-        own = node.operator.scan if node and node.operator else "inherit"
-        scan = flow.header.preview.scan if own == "inherit" else own
+        scan = scan_of(flow, question.node, None)
         if question.changes:
             turn.staged = stage(previewer, flow, reference, question.changes, variables)
             flow, reference = turn.staged.flow, turn.staged.last
