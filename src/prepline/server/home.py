@@ -1,0 +1,117 @@
+"""Routes of the home page: the project's flows, new ones and the examples."""
+
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from prepline.errors import PreplineError
+from prepline.flow.document import FORMAT_VERSION, SUFFIX, Flow
+from prepline.flow.edits.draft import plain_name, unused_name
+from prepline.project import Project
+from prepline.server.access import needs
+from prepline.server.context import Studio, TheStudio
+from prepline.server.messages import Message
+
+router = APIRouter(prefix="/api")
+MOST_FLOWS = 500
+MOST_FOLDERS = 2_000
+_NOT_SEARCHED = ("node_modules", "__pycache__", "site-packages")
+
+
+class FlowEntry(Message):
+    path: str
+    name: str
+    description: str | None = None
+    nodes: int = 0
+    modified: datetime
+    problem: str | None = None
+
+
+class ExampleEntry(Message):
+    name: str
+    title: str
+    description: str
+
+
+class Home(Message):
+    folder: str
+    flows: list[FlowEntry]
+    examples: list[ExampleEntry]
+
+
+class Named(Message):
+    name: str = Field(min_length=1, max_length=200)
+
+
+class Created(Message):
+    path: str
+
+
+@router.get("/home")
+@needs("viewer")
+def home(studio: TheStudio) -> Home:
+    from prepline.examples import list_examples
+
+    flows = [_entry(studio, path) for path in islice(_flow_files(studio.project), MOST_FLOWS)]
+    return Home(
+        folder=studio.project.root.name,
+        flows=sorted(flows, key=lambda entry: entry.modified, reverse=True),
+        examples=[
+            ExampleEntry(name=found.name, title=found.title, description=found.description)
+            for found in list_examples()
+        ],
+    )
+
+
+@router.post("/flows")
+@needs("editor")
+def create_flow(body: Named, studio: TheStudio) -> Created:
+    project = studio.project
+    taken = (path.name.removesuffix(SUFFIX) for path in project.root.glob(f"*{SUFFIX}"))
+    path = project.resolve(unused_name(plain_name(body.name, "flow"), taken) + SUFFIX)
+    Flow({"prepline": FORMAT_VERSION, "name": body.name.strip(), "nodes": {}}, path).save()
+    return Created(path=project.shown(path))
+
+
+@router.post("/examples")
+@needs("editor")
+def copy_example(body: Named, studio: TheStudio) -> Created:
+    from prepline.examples import copy_examples
+
+    [path] = copy_examples(studio.project.root, [body.name])
+    return Created(path=studio.project.shown(path))
+
+
+def _flow_files(project: Project) -> Iterator[Path]:
+    for folder, folders, files in islice(os.walk(project.root), MOST_FOLDERS):
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NOT_SEARCHED)
+        for name in sorted(files):
+            if name.endswith(SUFFIX) or name == "flow.yaml":
+                try:
+                    path = project.resolve(Path(folder, name))
+                except PreplineError:
+                    continue
+                if path.is_file():
+                    yield path
+
+
+def _entry(studio: Studio, path: Path) -> FlowEntry:
+    shown = studio.project.shown(path)
+    modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    try:
+        flow = studio.document(shown).look_at_disk().flow
+    except PreplineError as error:
+        problem = str(error).removeprefix(f"{path}: ")
+        return FlowEntry(path=shown, name=path.name, modified=modified, problem=problem)
+    return FlowEntry(
+        path=shown,
+        name=flow.name,
+        description=flow.header.description,
+        nodes=len(flow.nodes),
+        modified=modified,
+    )

@@ -1,0 +1,51 @@
+"""What the engine knows of each node without computing it: columns, problems and counts."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from prepline.columns import Column
+from prepline.server.access import needs
+from prepline.server.context import TheDocument, TheStudio
+from prepline.server.messages import ColumnInfo, Message, Problem, TriedValues
+
+router = APIRouter(prefix="/api/flow")
+
+
+class WithValues(Message):
+    variables: TriedValues = Field(default_factory=dict)
+
+
+class NodeReport(Message):
+    columns: dict[str, int] = Field(description="For each port, an index into `column_lists`.")
+    counts: dict[str, int] = Field(description="The exact row counts that are known, by port.")
+    problems: list[Problem]
+    notices: list[Problem]
+    blocked_by: list[str]
+
+
+class States(Message):
+    nodes: dict[str, NodeReport]
+    # Most nodes pass their columns on, so each distinct list is sent once.
+    column_lists: list[list[ColumnInfo]]
+
+
+@router.post("/states")
+@needs("viewer")
+def node_states(body: WithValues, document: TheDocument, studio: TheStudio) -> States:
+    flow = document.flow
+    known = {name: value for name, value in body.variables.items() if name in flow.variables}
+    lists: dict[tuple[Column, ...], int] = {}
+    nodes = {
+        name: NodeReport(
+            columns={
+                port: lists.setdefault(tuple(columns), len(lists))
+                for port, columns in state.columns.items()
+            },
+            counts=state.counts,
+            problems=[Problem.of(problem) for problem in state.problems],
+            notices=[Problem.of(notice) for notice in state.notices],
+            blocked_by=[other for other in state.blocked_by if other != name],
+        )
+        for name, state in studio.previewer.describe(flow, known).items()
+    }
+    return States(nodes=nodes, column_lists=[list(map(ColumnInfo.of, found)) for found in lists])

@@ -1,0 +1,128 @@
+import { Loader } from "@mantine/core";
+import { IconAlertCircleFilled, IconInfoCircle, IconPlus } from "@tabler/icons-react";
+import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
+import { memo, useState } from "react";
+import { useRuns } from "../run/runs";
+import { OperatorIcon } from "../shell/OperatorIcon";
+import { openDialog } from "../shell/ui";
+import { type Card, joinPort, type NodeState, useDesigner } from "../store";
+import { capitalised, plural, spoken } from "../words";
+import { handlesOf, nameOf } from "./elements";
+
+/** The card's state, and the words for it. */
+function stateOf(card: Card, state: NodeState | undefined): [string, string] {
+  const unwired = card.slots.find(({ name }) => !card.inputs.some((wire) => wire.slot === name));
+  const { problems = [], blocked_by = [], counts = {}, columns = {} } = state ?? {};
+  if (problems.length && unwired) {
+    return ["unfinished", `Connect ${card.slots.length > 1 ? `the ${unwired.name}` : "an"} input`];
+  }
+  if (problems.length) {
+    const isUnfinished = problems.every(({ message }) =>
+      /\bneed(s|ed)\b|has no value/.test(message),
+    );
+    return isUnfinished
+      ? ["unfinished", "Needs setting up"]
+      : ["broken", plural(problems.length, "problem")];
+  }
+  if (blocked_by.length) return ["blocked", `Waiting for ${blocked_by[0]}`];
+  if (counts[""] !== undefined) return ["counted", plural(counts[""], "row")];
+  return ["ready", columns[""] ? plural(columns[""].length, "column") : ""];
+}
+
+export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
+  const name = nameOf(id);
+  const card = useDesigner((designer) => designer.cards[name]);
+  const state = useDesigner((designer) => designer.states[name]);
+  const isFaded = useDesigner(({ highlighted }) => highlighted?.includes(name) === false);
+  const isRunning = useRuns(({ run }) => run?.state === "running" && run.node === name);
+  const [isHovered, setIsHovered] = useState(false);
+  if (!card) return null;
+  const [kind, words] = stateOf(card, state);
+
+  return (
+    <div
+      className="card"
+      data-card={name}
+      data-state={kind}
+      data-faded={isFaded || undefined}
+      onPointerEnter={(event) => setIsHovered(!event.buttons)}
+      onPointerLeave={() => setIsHovered(false)}
+      onPointerDown={() => setIsHovered(false)}
+    >
+      <span className="tile">
+        {isRunning ? <Loader size={16} /> : <OperatorIcon type={card.type} size={18} />}
+      </span>
+      <div className="card-text">
+        <b>{card.label ?? name}</b>
+        <span>{card.summary ?? spoken(card.type)}</span>
+        <span className="card-state">
+          {kind === "broken" && <IconAlertCircleFilled size={12} aria-hidden />}
+          {words}
+          {Boolean(state?.notices.length) && (
+            <IconInfoCircle size={12} role="img" aria-label="Has notices" />
+          )}
+        </span>
+      </div>
+      {handlesOf(card).map(({ id, type, position, x, y }) => {
+        const port = nameOf(id);
+        const addHere = () =>
+          openDialog({ kind: "operators", placement: { after: [joinPort(name, port)] } });
+        return (
+          <Handle
+            key={id}
+            id={id}
+            type={type}
+            position={position}
+            style={{ left: x, top: y }}
+            title={
+              type === "target"
+                ? spoken(port)
+                : `${spoken(port || "output")}: click to add an operator, or drag a wire`
+            }
+            onClick={(event) => {
+              event.stopPropagation();
+              if (type === "source") addHere();
+            }}
+          >
+            {type === "source" && <IconPlus size={12} stroke={2.5} aria-hidden />}
+          </Handle>
+        );
+      })}
+      {isHovered && !dragging && <Details card={card} state={state} />}
+    </div>
+  );
+});
+
+function Details({ card, state }: { card: Card; state: NodeState | undefined }) {
+  const description = useDesigner((designer) => designer.data.nodes[card.name]?.description);
+  const said = [...(state?.problems ?? []), ...(state?.notices ?? [])].slice(0, 3);
+  return (
+    <NodeToolbar
+      isVisible
+      position={Position.Bottom}
+      offset={14}
+      className="card-details"
+      role="tooltip"
+    >
+      <b>{card.name}</b>
+      {typeof description === "string" && <p>{description}</p>}
+      {card.summary && <p className="quiet">{card.summary}</p>}
+      {said.map(({ message, setting }) => (
+        <p key={`${setting}/${message}`}>
+          {setting ? `${setting}: ${message}` : capitalised(message)}
+        </p>
+      ))}
+      <dl>
+        {Object.keys(state?.columns ?? {}).map((port) => {
+          const count = state?.counts[port];
+          return (
+            <div key={port}>
+              <dt>{spoken(port || "output")}</dt>
+              <dd>{count === undefined ? "Not counted yet" : plural(count, "row")}</dd>
+            </div>
+          );
+        })}
+      </dl>
+    </NodeToolbar>
+  );
+}

@@ -1,0 +1,109 @@
+/** What the canvas's gestures and commands do. Each is an edit that the server works out. */
+import { answer, api } from "../api/client";
+import { notifyError } from "../notify";
+import { type Placement, type Point, useShell } from "../shell/ui";
+import {
+  type Edit,
+  edit,
+  editsDone,
+  inFlow,
+  mayLeave,
+  select,
+  upload,
+  useDesigner,
+} from "../store";
+import { idOf, NOTE_SIZE, namesOf, wireOf } from "./elements";
+import { middle, reveal } from "./viewport";
+
+export const DRAGGED_OPERATOR = "application/x-prepline-operator";
+const now = useDesigner.getState;
+
+export const usualPlacement = (): Placement => ({ after: now().selection });
+
+/** Make an edit that adds nodes, and show them. */
+async function add(edits: Edit | Edit[], { selectAll = false } = {}) {
+  if (!(await mayLeave())) return;
+  const added = (await edit(edits))?.added ?? [];
+  const [first] = added;
+  if (!first) return;
+  useShell.setState({ marks: [] });
+  useDesigner.setState({ side: "settings" });
+  await select(...(selectAll ? added : [first]));
+  reveal(first);
+}
+
+export function addOperator(type: string, { after, onto, at }: Placement) {
+  const takesInput = now().operators.find((one) => one.type === type)?.takes_input;
+  return add({ op: "add_node", type, at, ...(takesInput && { after, onto }) });
+}
+
+export async function addFiles(files: File[], at?: Point) {
+  const { path: flow } = now();
+  const edits: Edit[] = [];
+  for (const file of files) {
+    useShell.setState({ uploading: file.name });
+    await upload(file).then(
+      (path) => edits.push({ op: "add_node", type: "source", settings: { path }, at }),
+      notifyError,
+    );
+    if (now().path !== flow) return;
+  }
+  useShell.setState({ uploading: null });
+  if (edits.length) await add(edits);
+}
+
+export function chooseFiles() {
+  const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  input.onchange = () => addFiles([...(input.files ?? [])]);
+  input.click();
+}
+
+/** Add a note or a group, and start typing in it. */
+async function addMark(kind: "note" | "frame", change: Edit) {
+  const names = () => Object.keys(kind === "note" ? now().notes : now().groups);
+  const before = names();
+  if (!(await edit(change))) return;
+  const name = names().find((one) => !before.includes(one)) ?? names().at(-1) ?? "";
+  useShell.setState({ typingIn: idOf(kind, name) });
+}
+
+export function addNote(at?: Point) {
+  const [x, y] = middle();
+  return addMark("note", {
+    op: "set_note",
+    at: at ?? [x - NOTE_SIZE[0] / 2, y - NOTE_SIZE[1] / 2],
+  });
+}
+
+export const groupSelection = () => addMark("frame", { op: "add_group", nodes: now().selection });
+
+export async function deleteSelection() {
+  const { marks } = useShell.getState();
+  const { selection: nodes } = now();
+  if (nodes.length && !(await mayLeave())) return;
+  const wires = marks.filter((id) => id.startsWith("wire:")).map(wireOf);
+  useShell.setState({ marks: [] });
+  await edit([
+    ...wires.map((wire): Edit => ({ op: "disconnect", ...wire })),
+    { op: "delete_marks", notes: namesOf("note", marks), groups: namesOf("frame", marks) },
+    ...(nodes.length ? [{ op: "delete_nodes", nodes } satisfies Edit] : []),
+  ]);
+}
+
+async function selectionAsText() {
+  const body = { nodes: now().selection };
+  await editsDone();
+  return (await answer(api.POST("/api/flow/copy", { ...inFlow(), body }))).text;
+}
+
+// Handed over as a promise, because Safari takes it only during the key press itself.
+const toClipboard = () =>
+  navigator.clipboard.write([new ClipboardItem({ "text/plain": selectionAsText() })]);
+
+export const copy = () => toClipboard().catch(notifyError);
+export const cut = () => toClipboard().then(deleteSelection, notifyError);
+export const paste = (text: string, at?: Point) =>
+  add({ op: "paste", text, at }, { selectAll: true });
+export const duplicate = () => selectionAsText().then(paste, notifyError);
+export const pasteClipboard = (at?: Point) =>
+  navigator.clipboard.readText().then((text) => paste(text, at), notifyError);

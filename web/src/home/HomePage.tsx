@@ -1,0 +1,165 @@
+import { Button, Loader, Skeleton, TextInput } from "@mantine/core";
+import { useDocumentTitle } from "@mantine/hooks";
+import {
+  IconAlertTriangle,
+  IconBulb,
+  IconFolder,
+  IconPlugOff,
+  IconPlus,
+  IconSchema,
+  IconSearch,
+} from "@tabler/icons-react";
+import { useEffect, useState } from "react";
+import { answer, api, type Schemas } from "../api/client";
+import logo from "../logo.svg";
+import { notifyError } from "../notify";
+import { Message } from "../shell/Message";
+import { matching } from "../shell/matching";
+import { NameDialog } from "../shell/NameDialog";
+import { linkTo, navigate } from "../shell/navigation";
+import { ThemeButton } from "../shell/ThemeButton";
+import { capitalised, messageOf, plural } from "../words";
+import "./home.css";
+
+const FLOWS_WORTH_A_SEARCH = 8;
+const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+async function create(route: "/api/flows" | "/api/examples", name: string) {
+  await navigate((await answer(api.POST(route, { body: { name } }))).path);
+  return true;
+}
+
+export function HomePage() {
+  const [home, setHome] = useState<Schemas["Home"]>();
+  const [error, setError] = useState<string>();
+  const [isNaming, setIsNaming] = useState(false);
+  const [query, setQuery] = useState("");
+  useDocumentTitle("Prepline");
+  useEffect(() => {
+    answer(api.GET("/api/home")).then(setHome, (cause) => setError(messageOf(cause)));
+  }, []);
+
+  return (
+    <div className="home">
+      <header className="toolbar">
+        <span className="toolbar-home">
+          <img src={logo} alt="" width={24} height={24} />
+          <b>Prepline</b>
+        </span>
+        <span className="toolbar-space" />
+        <ThemeButton />
+      </header>
+      <main>
+        <div className="home-heading">
+          <div>
+            <h1>Flows</h1>
+            <p className="quiet">
+              <IconFolder size={15} aria-hidden /> {home?.folder}
+            </p>
+          </div>
+          {home && home.flows.length > FLOWS_WORTH_A_SEARCH && (
+            <TextInput
+              size="sm"
+              aria-label="Search flows"
+              placeholder="Search flows"
+              leftSection={<IconSearch size={15} aria-hidden />}
+              value={query}
+              onChange={(event) => setQuery(event.currentTarget.value)}
+            />
+          )}
+          <Button
+            size="sm"
+            leftSection={<IconPlus size={16} aria-hidden />}
+            onClick={() => setIsNaming(true)}
+          >
+            New flow
+          </Button>
+        </div>
+        {error ? (
+          <Message icon={IconPlugOff} title="The flows could not be listed" isError>
+            {error}
+          </Message>
+        ) : home ? (
+          <>
+            <Flows flows={home.flows} query={query} />
+            <h2>Examples</h2>
+            <p className="quiet">Each is copied into this folder, with generated data.</p>
+            <div className="home-examples">
+              {home.examples.map((example) => (
+                <Example key={example.name} example={example} />
+              ))}
+            </div>
+          </>
+        ) : (
+          <Skeleton height={190} radius={10} role="status" aria-label="Listing the flows" />
+        )}
+      </main>
+      {isNaming && (
+        <NameDialog
+          title="New flow"
+          action="Create"
+          start="Untitled flow"
+          onClose={() => setIsNaming(false)}
+          onName={(name, onError) => create("/api/flows", name).catch(onError)}
+        />
+      )}
+    </div>
+  );
+}
+
+function Flows({ flows, query }: { flows: Schemas["FlowEntry"][]; query: string }) {
+  const searchable = flows.map((flow) => ({ ...flow, title: flow.name, summary: flow.path }));
+  const found = matching(searchable, query);
+  if (!found.length) {
+    return (
+      <div className="home-flows">
+        <Message icon={IconSchema} title={flows.length ? "No flow matches" : "No flows here yet"}>
+          {!flows.length &&
+            "A flow reads files or tables, reshapes their rows, and writes the result. Start a new one, or open an example."}
+        </Message>
+      </div>
+    );
+  }
+  return (
+    <ul className="home-flows" aria-label="Flows">
+      {found.map((flow) => (
+        <li key={flow.path}>
+          <a {...linkTo(flow.path)} data-broken={Boolean(flow.problem)}>
+            <span className="tile">
+              {flow.problem ? (
+                <IconAlertTriangle size={17} aria-hidden />
+              ) : (
+                <IconSchema size={17} aria-hidden />
+              )}
+            </span>
+            <span>
+              <b>{flow.name}</b>
+              <small>{flow.problem ? capitalised(flow.problem) : flow.description}</small>
+            </span>
+            <small title={flow.path}>{flow.path}</small>
+            <small>{flow.problem ? "" : plural(flow.nodes, "node")}</small>
+            <small>{when.format(new Date(flow.modified))}</small>
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Example({ example }: { example: Schemas["ExampleEntry"] }) {
+  const [isCopying, setIsCopying] = useState(false);
+  async function open() {
+    setIsCopying(true);
+    await create("/api/examples", example.name).catch(notifyError);
+    setIsCopying(false);
+  }
+  return (
+    <button type="button" disabled={isCopying} onClick={open}>
+      <span className="tile">
+        {isCopying ? <Loader size={15} /> : <IconBulb size={17} aria-hidden />}
+      </span>
+      <b>{example.title}</b>
+      <small>{example.description}</small>
+    </button>
+  );
+}

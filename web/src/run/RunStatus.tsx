@@ -1,0 +1,74 @@
+import { Button, CloseButton, Loader, Progress } from "@mantine/core";
+import { IconAlertCircleFilled, IconCircleCheckFilled, IconHandStop } from "@tabler/icons-react";
+import { ProblemList } from "../shell/ProblemList";
+import { capitalised, plural } from "../words";
+import { interrupt, type Run, useRuns } from "./runs";
+
+const TITLES = {
+  running: "Running",
+  done: "Run finished",
+  failed: "Run failed",
+  interrupted: "Run interrupted",
+};
+const ICONS = {
+  done: IconCircleCheckFilled,
+  failed: IconAlertCircleFilled,
+  interrupted: IconHandStop,
+};
+
+const duration = (seconds: number) =>
+  seconds < 60
+    ? `${seconds.toFixed(1)} s`
+    : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+
+export function RunStatus() {
+  const { run, isShown } = useRuns();
+  if (!run || !isShown) return null;
+  const Icon = run.state === "running" ? Loader : ICONS[run.state];
+  return (
+    <section className="run-status" data-state={run.state} aria-label="Run">
+      <header>
+        <Icon size={17} aria-hidden />
+        <b role="status">{TITLES[run.state]}</b>
+        <span className="quiet">{duration(run.seconds)}</span>
+        {run.state === "running" ? (
+          <Button variant="default" size="compact-xs" onClick={interrupt}>
+            Interrupt
+          </Button>
+        ) : (
+          <CloseButton
+            size="sm"
+            aria-label="Dismiss"
+            onClick={() => useRuns.setState({ isShown: false })}
+          />
+        )}
+      </header>
+      {run.state === "running" ? (
+        <>
+          <Progress value={Math.round(run.progress * 100)} size="sm" aria-label="Progress" />
+          <p className="quiet">{run.text}</p>
+        </>
+      ) : (
+        <Outcome run={run} />
+      )}
+    </section>
+  );
+}
+
+function Outcome({ run }: { run: Run }) {
+  return (
+    <>
+      {run.outputs.map(({ node, target, rows, summary }) => (
+        <p key={node}>
+          {run.is_written ? capitalised(summary) : `${plural(rows, "row")} would go to ${target}`}
+        </p>
+      ))}
+      {run.problems.length > 0 && <ProblemList problems={run.problems} />}
+      {run.notices.length > 0 && <ProblemList problems={run.notices} areNotices />}
+      {run.state === "failed" && !run.problems.length && (
+        <p>Something unexpected went wrong. The terminal that runs Prepline has the details.</p>
+      )}
+      {run.state !== "failed" && !run.is_written && <p className="quiet">Nothing was written.</p>}
+    </>
+  );
+}

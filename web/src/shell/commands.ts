@@ -1,0 +1,229 @@
+/** All that a user can ask for by name. Menus, shortcuts and the command palette share these. */
+import {
+  type Icon,
+  IconAdjustmentsHorizontal,
+  IconArrowBackUp,
+  IconArrowForwardUp,
+  IconBoxMultiple,
+  IconClipboard,
+  IconCopy,
+  IconCopyPlus,
+  IconCurrentLocation,
+  IconCut,
+  IconDeviceFloppy,
+  IconEraser,
+  IconEye,
+  IconFileUpload,
+  IconHome,
+  IconKeyboard,
+  IconLayoutBottombar,
+  IconMaximize,
+  IconNote,
+  IconPencil,
+  IconPlayerPlay,
+  IconPlayerStop,
+  IconPlayerTrackNext,
+  IconPlugConnected,
+  IconPlus,
+  IconRefresh,
+  IconSearch,
+  IconSelectAll,
+  IconSitemap,
+  IconTrash,
+  IconVariable,
+  IconZoomIn,
+  IconZoomOut,
+} from "@tabler/icons-react";
+import * as canvas from "../canvas/actions";
+import { fitAll, goTo, zoomBy } from "../canvas/viewport";
+import { clearOutputs, interrupt, isRunning, useRuns } from "../run/runs";
+import { checkStatus, edit, mayLeave, redo, select, undo, useDesigner } from "../store";
+import { navigate } from "./navigation";
+import { openDialog, useShell } from "./ui";
+
+export interface Command {
+  label: string;
+  icon: Icon;
+  run: () => unknown;
+  when?: () => unknown;
+  /** Such as "mod+shift+z". `mod` is Ctrl, or Command on a Mac. */
+  keys?: string;
+  /** Where its keys work: on the canvas (the default), outside text fields, or anywhere. */
+  scope?: "page" | "anywhere";
+}
+
+export const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
+export const isEnabled = (command: Command) => !command.when || Boolean(command.when());
+
+export function shownKeys(keys: string) {
+  const names: Record<string, string> = isMac
+    ? { mod: "⌘", shift: "⇧", enter: "↵", delete: "⌫", "=": "+" }
+    : { mod: "Ctrl", shift: "Shift", enter: "Enter", delete: "Del", "=": "+" };
+  const parts = keys.split("+").map((key) => names[key] ?? key.toUpperCase());
+  return parts.join(isMac ? "" : "+");
+}
+
+export async function setScan(scan: "auto" | "all" | number) {
+  if (scan !== "all" || (await mayLeave())) await edit({ op: "set_scan", scan });
+}
+
+const now = useDesigner.getState;
+const selected = () => now().selected ?? "";
+const hasNodes = () => Object.keys(now().cards).length > 0;
+const canRun = () => hasNodes() && !isRunning();
+const lastRunNode = () => now().cards[useRuns.getState().run?.node ?? ""]?.name;
+
+export const commands = {
+  add: {
+    label: "Add an operator…",
+    icon: IconPlus,
+    keys: "a",
+    run: () => openDialog({ kind: "operators", placement: canvas.usualPlacement() }),
+  },
+  addFile: { label: "Add a file…", icon: IconFileUpload, run: canvas.chooseFiles },
+  addNote: { label: "Add a note", icon: IconNote, keys: "n", run: () => canvas.addNote() },
+  group: {
+    label: "Group",
+    icon: IconBoxMultiple,
+    keys: "mod+g",
+    when: selected,
+    run: canvas.groupSelection,
+  },
+  rename: {
+    label: "Rename…",
+    icon: IconPencil,
+    keys: "f2",
+    when: selected,
+    run: () => openDialog({ kind: "rename", node: selected() }),
+  },
+  connect: {
+    label: "Connect inputs…",
+    icon: IconPlugConnected,
+    keys: "i",
+    when: () => now().cards[selected()]?.slots.length,
+    run: () => openDialog({ kind: "inputs", node: selected() }),
+  },
+  copy: { label: "Copy", icon: IconCopy, keys: "mod+c", when: selected, run: canvas.copy },
+  cut: { label: "Cut", icon: IconCut, keys: "mod+x", when: selected, run: canvas.cut },
+  paste: { label: "Paste", icon: IconClipboard, keys: "mod+v", run: () => canvas.pasteClipboard() },
+  duplicate: {
+    label: "Duplicate",
+    icon: IconCopyPlus,
+    keys: "mod+d",
+    when: selected,
+    run: canvas.duplicate,
+  },
+  remove: {
+    label: "Delete",
+    icon: IconTrash,
+    keys: "delete",
+    when: () => selected() || useShell.getState().marks.length,
+    run: canvas.deleteSelection,
+  },
+  selectAll: {
+    label: "Select all",
+    icon: IconSelectAll,
+    keys: "mod+a",
+    when: hasNodes,
+    run: () => select(...Object.keys(now().cards)),
+  },
+  undo: {
+    label: "Undo",
+    icon: IconArrowBackUp,
+    keys: "mod+z",
+    scope: "page",
+    when: () => now().canUndo || now().isSending,
+    run: undo,
+  },
+  redo: {
+    label: "Redo",
+    icon: IconArrowForwardUp,
+    keys: "mod+shift+z",
+    scope: "page",
+    when: () => now().canRedo || now().isSending,
+    run: redo,
+  },
+  arrange: {
+    label: "Tidy the layout",
+    icon: IconSitemap,
+    keys: "l",
+    when: hasNodes,
+    run: () => edit({ op: "arrange" }).then(fitAll),
+  },
+  fit: { label: "Fit to the screen", icon: IconMaximize, keys: "f", run: fitAll },
+  zoomIn: { label: "Zoom in", icon: IconZoomIn, keys: "=", run: () => zoomBy(1.25) },
+  zoomOut: { label: "Zoom out", icon: IconZoomOut, keys: "-", run: () => zoomBy(0.8) },
+  runAll: {
+    label: "Run all",
+    icon: IconPlayerPlay,
+    keys: "mod+enter",
+    scope: "page",
+    when: canRun,
+    run: () => openDialog({ kind: "run" }),
+  },
+  runUpTo: {
+    label: "Run up to this operator",
+    icon: IconPlayerTrackNext,
+    keys: "mod+shift+enter",
+    scope: "page",
+    when: () => selected() && canRun(),
+    run: () => openDialog({ kind: "run", until: selected() }),
+  },
+  interrupt: { label: "Interrupt", icon: IconPlayerStop, when: isRunning, run: interrupt },
+  goToLastRun: {
+    label: "Go to last run operator",
+    icon: IconCurrentLocation,
+    when: lastRunNode,
+    run: () => goTo(lastRunNode() ?? ""),
+  },
+  clear: { label: "Clear all operator outputs", icon: IconEraser, when: canRun, run: clearOutputs },
+  runAfresh: {
+    label: "Clear state and run all",
+    icon: IconRefresh,
+    when: canRun,
+    run: () => openDialog({ kind: "run", afresh: true }),
+  },
+  variables: {
+    label: "Show or hide variables",
+    icon: IconVariable,
+    keys: "v",
+    run: () =>
+      useDesigner.setState({ side: now().side === "variables" ? "settings" : "variables" }),
+  },
+  results: {
+    label: "Show or hide results",
+    icon: IconLayoutBottombar,
+    keys: "r",
+    run: () => useDesigner.setState({ areResultsOpen: !now().areResultsOpen }),
+  },
+  samples: {
+    label: "Source samples…",
+    icon: IconAdjustmentsHorizontal,
+    run: () => openDialog({ kind: "samples" }),
+  },
+  scanAuto: { label: "Preview: Auto", icon: IconEye, run: () => setScan("auto") },
+  scanAll: { label: "Preview: All rows", icon: IconEye, run: () => setScan("all") },
+  save: {
+    label: "Save now",
+    icon: IconDeviceFloppy,
+    keys: "mod+s",
+    scope: "anywhere",
+    run: () => checkStatus({ save: true }),
+  },
+  search: {
+    label: "Search commands",
+    icon: IconSearch,
+    keys: "mod+k",
+    scope: "anywhere",
+    run: () => openDialog({ kind: "commands" }),
+  },
+  shortcuts: {
+    label: "Keyboard shortcuts",
+    icon: IconKeyboard,
+    keys: "?",
+    run: () => openDialog({ kind: "shortcuts" }),
+  },
+  home: { label: "All flows", icon: IconHome, run: () => navigate("") },
+} satisfies Record<string, Command>;
+
+export const allCommands: Command[] = Object.values(commands);

@@ -1,0 +1,5 @@
+export * from "./document";
+export { mapping } from "./mapping";
+export * from "./selection";
+export * from "./state";
+export { refreshStates } from "./states";
