@@ -28,6 +28,7 @@ WHEN MATCHED THEN UPDATE SET name = s.name, price = s.price, day = s.day
 WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.name, s.price, s.day)
 """
 FLOW = """
+prepline: 1
 nodes:
   new: {type: source, path: new.parquet}
   stored: {type: output, input: new, connection: db, table: items, mode: upsert, keys: [id]}

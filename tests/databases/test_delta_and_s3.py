@@ -195,3 +195,12 @@ def test_keys_are_never_looked_for_elsewhere(folder, bucket, monkeypatch):
     monkeypatch.delenv("LAKE_SECRET")
     with pytest.raises(prepline.PreplineError, match="LAKE_SECRET, which is not set"):
         read(folder, bucket.at("a.csv"))
+
+
+def test_a_delta_table_keeps_the_order_of_many_rows(folder):
+    rows = "".join(f"{n}\n" for n in range(160_000))
+    write(folder, "path: events, format: delta", f"id\n{rows}")
+    write(folder, "path: events, mode: delete, keys: [id]", "id\n0\n")
+    folder.flow("nodes: {rows: {type: source, path: events}}")
+    ids = folder.preview("rows", limit=160_000).table["id"].to_pylist()
+    assert ids == list(range(1, 160_000))

@@ -1,5 +1,7 @@
 import os
 import sys
+import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -11,6 +13,8 @@ from prepline.connectors.databases import open_database, postgres_write
 from prepline.connectors.databases.postgres_read import PostgresReader
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.source import Place
+from prepline.engines.jobs import Job
+from prepline.errors import Cancelled
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 from prepline.trees import to_sql
@@ -296,3 +300,27 @@ def test_a_missing_extra_gives_its_install_command(folder, monkeypatch, library,
     for name in [name for name in sys.modules if f"databases.{extra}_" in name]:
         monkeypatch.delitem(sys.modules, name)
     assert f"pip install 'prepline[{extra}]'" in folder.refusal("rows")
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [("'NaN'::numeric(5,2)", '"NaN" in "v"'), ("'{{a},{b}}'::text[]", "{{a}")]
+)
+def test_a_value_with_no_equal_is_refused(postgres, value, shown):
+    postgres.do(f"CREATE TABLE t AS SELECT {value} AS v")
+    with pytest.raises(prepline.PreplineError, match="casts the column to text") as caught:
+        postgres.read()
+    assert shown in str(caught.value)
+
+
+def test_a_run_can_be_cancelled_while_the_server_works(postgres):
+    postgres.do("CREATE VIEW t AS SELECT pg_sleep(600)::text AS v")
+    job = Job()
+
+    def cancel_when_asleep():
+        while not postgres.ask("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"):
+            time.sleep(0.05)
+        job.cancel()
+
+    threading.Thread(target=cancel_when_asleep, daemon=True).start()
+    with pytest.raises(Cancelled), job.active():
+        postgres.read()

@@ -62,7 +62,7 @@ def _as_set(source: Source, settings: ReadSettings, site: Site) -> Source:
         return source
     from prepline.connectors.read import declaring
 
-    return declaring(source, settings, site)
+    return declaring(source.with_checked(settings.types), settings, site)
 
 
 def open_database_target(

@@ -8,7 +8,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pyarrow as pa
-from sqlglot import exp
 
 from prepline.columns import Column
 from prepline.connectors.databases.connections import without_secrets
@@ -26,7 +25,7 @@ except ImportError:
     raise missing_extra("delta", "A Delta table") from None
 
 FAILURES = (DeltaError, OSError, pa.ArrowException)
-_IN_ONE_ORDER = {"datafusion.execution.target_partitions": "1"}
+IN_ONE_ORDER = {"datafusion.execution.target_partitions": "1"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,7 @@ def batches_of(
     try:
         dataset = table.to_pyarrow_dataset(filesystem=disk)
     except DeltaProtocolError:  # deletion vectors or renamed columns, which only this scan reads
-        stream = table.scan(columns=list(names), session_config=_IN_ONE_ORDER)
+        stream = table.scan(columns=list(names), session_config=IN_ONE_ORDER)
         yield from pa.RecordBatchReader.from_stream(stream).cast(schema)
         return
     added = pa.table(table.get_add_actions()).select(["path", "modification_time"]).to_pydict()
@@ -113,7 +112,7 @@ class _Reader(TableReader):
             self.size = sum(files["size_bytes"].to_pylist())
             self.estimated_rows = sum(filter(None, files["num_records"].to_pylist())) or None
 
-    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+    def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         names = [column.name for column in columns] or list(self.columns)[:1]
         whole, job = pa.schema(self._table.schema().to_arrow()), current_job()
 

@@ -8,7 +8,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from prepline.columns import Column, digits
-from prepline.connectors.databases.delta_read import DeltaPlace, batches_of, columns_of, open_delta
+from prepline.connectors.databases.delta_read import (
+    IN_ONE_ORDER,
+    DeltaPlace,
+    batches_of,
+    columns_of,
+    open_delta,
+)
 from prepline.connectors.databases.duckdb_write import DuckTarget, DuckTransaction
 from prepline.connectors.databases.names import quoted
 from prepline.connectors.databases.tables import BATCH_ROWS
@@ -149,11 +155,17 @@ class _Version(Transaction):
         self.prepare()
         with self._place.explaining(), self._work.working():
             rows = self._work.database.sql(f"FROM {_COPY}").to_arrow_reader(BATCH_ROWS)
-            if not self._table:
-                write_deltalake(self._place.uri, rows, storage_options=self._place.options)
-            else:
-                mode = "overwrite" if self._has_all_rows else "append"
-                write_deltalake(self._table, rows, mode=mode)  # type: ignore[call-overload]
+            write_deltalake(
+                self._table or self._place.uri,
+                rows,
+                mode="error"
+                if not self._table
+                else "overwrite"
+                if self._has_all_rows
+                else "append",
+                storage_options=self._place.options,
+                session_config=IN_ONE_ORDER,
+            )
 
     def close(self) -> None:
         if self._work:

@@ -145,14 +145,14 @@ class DuckReader(TableReader):
                 if not (c.type == "VARCHAR" and found.has_collations)
             }
 
-    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+    def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         names = {column.name for column in columns}
         sent = [trees.to_sql(for_arrow(c)) for c in self._table.columns if c.name in names]
         position = "rowid" if self._has_row_id else "row_number() OVER ()"
         sql = (
             f"SELECT {', '.join([*sent, position])} AS {listed([POSITION])} FROM {self._table.sql}"
         )
-        sql += f" WHERE {trees.to_sql(where)}" if where else ""
+        sql += f" WHERE {where}" if where else ""
         sql += "" if first is None else f" LIMIT {first:d}"
         values = [trees.named(typed(trees.column(c.name), c), c.name) for c in columns]
         query = trees.select([*values, trees.column(POSITION)], trees.table("fetched"))

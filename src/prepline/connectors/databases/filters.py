@@ -26,15 +26,15 @@ class _Differs(Exception):
     """The other database might not give the same answer."""
 
 
-def portable(conditions: Iterable[exp.Expr], types: Mapping[str, str]) -> exp.Expr | None:
-    """`types` has the columns that the other database compares as the engine does."""
+def portable(conditions: Iterable[exp.Expr], types: Mapping[str, str], dialect: str) -> str | None:
+    """As SQL. `types` has the columns that the other database compares as the engine does."""
     kept = []
     for part in (part for condition in conditions for part in _conjuncts(condition)):
         try:
             kept.append(_condition(part, types))
         except _Differs:
             continue
-    return trees.all_of(kept) if kept else None
+    return trees.all_of(kept).sql(dialect, copy=False, comments=False) if kept else None
 
 
 def _conjuncts(condition: exp.Expr) -> Iterator[exp.Expr]:
@@ -104,10 +104,11 @@ def _value(value: exp.Expr, type_: str) -> exp.Expr:
         is_short = type_ != "DOUBLE" or len(unsigned.name) <= _MOST_DIGITS_OF_A_FLOAT
         is_number = isinstance(unsigned, exp.Literal) and unsigned.is_number
         if is_number and _NUMBER.fullmatch(unsigned.name) and is_short and type_ != "FLOAT":
-            return node.copy()
-    elif (type_ == "VARCHAR" and node.is_string) or (
-        type_ == "BOOLEAN" and isinstance(node, exp.Boolean)
-    ):
+            number = exp.Literal(this=unsigned.name, is_string=False)
+            return number if unsigned is node else exp.Neg(this=number)
+    elif type_ == "VARCHAR" and node.is_string:
+        return trees.text(node.name)
+    elif type_ == "BOOLEAN" and isinstance(node, exp.Boolean):
         return node.copy()
     elif type(node) is exp.Cast and node.this.is_string:
         # A zoned and a plain moment compare in the flow's time zone, which the database lacks.

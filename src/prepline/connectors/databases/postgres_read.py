@@ -1,11 +1,10 @@
 """Reads a PostgreSQL table: the server picks the rows and columns, and the engine parses them."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-
-from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import MOST_DIGITS, POSITION, Column, family
@@ -40,7 +39,9 @@ def _column(column: PostgresColumn) -> Column:
 def _sent(column: PostgresColumn) -> str:
     value = quoted(column.name)
     if column.is_array:
-        return f"to_json({value}::text[])"
+        # An array of arrays is sent as no JSON, so that it is refused.
+        flat = f"to_json({value}::text[])::text"
+        return f"CASE WHEN array_ndims({value}) > 1 THEN {value}::text ELSE {flat} END"
     return {"bytea": f"encode({value}, 'hex')", "money": f"{value}::numeric"}.get(
         column.base, value
     )
@@ -68,6 +69,8 @@ def _checked(text: str, type: str) -> str:
 
 
 class PostgresReader(TableReader):
+    dialect = "postgres"
+
     def __init__(self, engine: DuckDB, snapshot: Snapshot, schema: str | None, table: str | None):
         self._snapshot = snapshot
         self.read_at = datetime.now(UTC)
@@ -103,7 +106,7 @@ class PostgresReader(TableReader):
             if c.item_type != "VARCHAR" or (c.equals_by_bytes and is_utf8)
         }
 
-    def _select(self, values: Sequence[str], first: int | None, where: exp.Expr | None) -> str:
+    def _select(self, values: Sequence[str], first: int | None, where: str | None) -> str:
         """The position and these values. A row's position is the same whatever is asked for."""
         table, order = self._table, ""
         start, rows = "", table.sql
@@ -119,7 +122,7 @@ class PostgresReader(TableReader):
                 f"FROM {table.sql}) "
             )
         named = (f"{value} AS v{n}" for n, value in enumerate([position, *values]))
-        condition = f" WHERE {where.sql(dialect='postgres', comments=False)}" if where else ""
+        condition = f" WHERE {where}" if where else ""
         limit = "" if first is None else f" LIMIT {first:d}"
         return f"{start}SELECT {', '.join(named)} FROM {rows}{condition}{order}{limit}"
 
@@ -141,7 +144,7 @@ class PostgresReader(TableReader):
         self.comparable = self.comparable - {c.name for c in columns if c.type == "VARCHAR"}
         return columns
 
-    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+    def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         sql = self._select([_sent(self._table.columns[c.name]) for c in columns], first, where)
         file = self.engine.scratch / f"{os.urandom(8).hex()}.csv"
         try:
@@ -153,13 +156,15 @@ class PostgresReader(TableReader):
         except EngineError as error:
             if _FAILED_CHECK in error.message:
                 raise Misfit from None
-            if error.category == "Conversion":
-                raise PreplineError(
-                    f"{self._table.sql} holds a value that has no equal here, such as NaN among "
-                    f"decimals or an array of arrays: {error.message.rstrip('.')}. Read a view "
-                    "that casts the column to text."
-                ) from None
-            raise
+            if error.category != "Conversion":
+                raise
+            value = re.search(r'(?:string|Input:) (".*?")(?: to | when |$)', error.message)
+            found = re.search(r'column "?v(\d+)', error.message)
+            place = f' in "{columns[int(found[1]) - 1].name}"' if found else ""
+            raise PreplineError(
+                f"{self._table.sql} holds {value[1] if value else 'a value'}{place}. No decimal "
+                "is NaN, and no list has two dimensions: read a view that casts the column to text."
+            ) from None
         finally:
             file.unlink(missing_ok=True)
 

@@ -135,7 +135,8 @@ class Server:
             )
         if isinstance(error, psycopg.IntegrityError):
             return f'"{self.name}" refused a row: {told}. Correct the rows, or filter them out.'
-        return f'"{self.name}" gave an error: {told}.'
+        way_out = " Leave it out with `columns`." if "generated column" in told else ""
+        return f'"{self.name}" gave an error: {told}.{way_out}'
 
     @contextmanager
     def session(self) -> Iterator[Connection]:

@@ -23,7 +23,10 @@ _BYTES_SENT_AT_ONCE = 2**17
 _CREATED = {
     "BOOLEAN": "boolean",
     "TINYINT": "smallint",
+    "UTINYINT": "smallint",
     "SMALLINT": "smallint",
+    "USMALLINT": "integer",
+    "UINTEGER": "bigint",
     "INTEGER": "integer",
     "BIGINT": "bigint",
     "FLOAT": "real",

@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from sqlglot import exp
 
-from prepline.columns import EMPTY, MOST_DIGITS, ZONED, Column, digits
+from prepline.columns import EMPTY, MOST_DIGITS, POSITION, ZONED, Column, digits
 from prepline.connectors.databases import sqlite_file
 from prepline.connectors.databases.names import listed, no_table, quoted
 from prepline.connectors.databases.tables import (
@@ -51,9 +50,8 @@ def _candidates(declared: str) -> list[str]:
         size = re.search(r", *(\d+)", upper)
         least = min(int(size[1]), MOST_DIGITS) if size else 0
         places = range(least, max(least, _MOST_PLACES) + 1)
-        exact = [f"DECIMAL({p},{s})" for p in (18, MOST_DIGITS) for s in places if 0 < s <= p]
-        whole = [] if least else ["BIGINT"]
-        types = [*whole, *exact, *([] if least else ["DECIMAL(38,0)"]), "DOUBLE"]
+        exact = [f"DECIMAL({p},{s})" for p in (18, MOST_DIGITS) for s in places if s <= p]
+        types = ["BIGINT" if type_ == "DECIMAL(18,0)" else type_ for type_ in (*exact, "DOUBLE")]
     elif upper.startswith("BOOL"):
         types = ["BOOLEAN", "BIGINT", "DOUBLE"]
     elif upper.startswith(("DATE", "TIMESTAMP")):
@@ -167,26 +165,31 @@ class SqliteReader(TableReader):
     def _batches(
         self, database: sqlite3.Connection, names: Sequence[str], first: int | None
     ) -> Iterator[list[tuple[Any, ...]]]:
-        """The values of these columns, or of a stand-in if there are none, a batch at a time."""
+        """The values of these columns, a batch at a time."""
         table = self._table
         # A view's order may depend on the columns that are asked of it.
         asked = names if table.order else list(table.declared)
         order = f" ORDER BY {listed(table.order)}" if table.order else ""
-        sql = f"SELECT {listed(asked, table.name) or 0} FROM {quoted(table.name)}{order} LIMIT ?"
+        sql = f"SELECT {listed(asked, table.name)} FROM {quoted(table.name)}{order} LIMIT ?"
         cursor = database.execute(sql, (-1 if first is None else first,))
         while rows := cursor.fetchmany(BATCH_ROWS):
             columns = list(zip(*rows, strict=True))
-            yield [columns[asked.index(name)] for name in names] or columns[:1]
+            yield [columns[asked.index(name)] for name in names]
 
-    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+    def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         names = [column.name for column in columns]
-        schema = pa.schema({c.name: _holding(c.type)[0] for c in columns} or {"none": pa.null()})
+        schema = pa.schema({c.name: _holding(c.type)[0] for c in columns})
 
         def as_arrow(batch: list[tuple[Any, ...]]) -> pa.RecordBatch:
-            arrays = [_converted(v, c.type) for v, c in zip(batch, columns, strict=False)]
-            return pa.record_batch(arrays or [pa.nulls(len(batch[0]))], schema=schema)
+            arrays = [_converted(v, c.type) for v, c in zip(batch, columns, strict=True)]
+            return pa.record_batch(arrays, schema=schema)
 
         with sqlite_file.reading(self._path, self._shown) as database:
+            if not columns:
+                rows = f"SELECT 1 FROM {quoted(self._table.name)} LIMIT ?"
+                limit = -1 if first is None else first
+                (count,) = database.execute(f"SELECT count(*) FROM ({rows})", (limit,)).fetchone()
+                return self.engine.store(f"SELECT range AS {POSITION} FROM range({count:d})")
             batches = map(as_arrow, self._batches(database, names, first))
             return store_batches(self.engine, columns, schema, batches, (sqlite3.Error,))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from sqlglot import exp
 
@@ -35,10 +35,10 @@ class Misfit(Exception):
 class _Fetch:
     columns: frozenset[Column]
     first: int | None  # None once it has reached the end of the table
-    where: exp.Expr | None
+    where: str | None
     table: Table | None  # None after a misfit
 
-    def serves(self, columns: frozenset[Column], first: int | None, where: exp.Expr | None) -> bool:
+    def serves(self, columns: frozenset[Column], first: int | None, where: str | None) -> bool:
         if self.table is None:
             return (columns, first, where) == (self.columns, self.first, self.where)
         is_long_enough = self.first is None or (first is not None and first <= self.first)
@@ -48,11 +48,14 @@ class _Fetch:
 class TableReader(ABC):
     """One state of a table, with all that has been fetched from it and learnt about it."""
 
+    dialect: ClassVar[str] = "duckdb"  # of the conditions that `fetch` is given
     size: int
     estimated_rows: int | None = None
     read_at: datetime | None = None
 
     def __init__(self, engine: DuckDB, identity: str, columns: Sequence[Column]) -> None:
+        if not columns:
+            raise PreplineError("this table has no columns.", setting="table")
         refuse_twins(column.name for column in columns)
         self.engine = engine
         self.identity = identity
@@ -63,7 +66,7 @@ class TableReader(ABC):
         self._lock = threading.Lock()
 
     @abstractmethod
-    def fetch(self, columns: Sequence[Column], first: int | None, where: exp.Expr | None) -> Table:
+    def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         """These columns and `POSITION`, stored in that order of rows. May raise `Misfit`."""
 
     def examine(self, names: Collection[str]) -> Sequence[Column]:
@@ -71,7 +74,7 @@ class TableReader(ABC):
         return []
 
     def rows(
-        self, columns: Sequence[Column], first: int | None, where: exp.Expr | None = None
+        self, columns: Sequence[Column], first: int | None, where: str | None = None
     ) -> Table | None:
         """A table that holds at least these rows and columns, or None after a misfit."""
         wanted = frozenset(columns)
@@ -117,11 +120,9 @@ class TableSource(Source):
 
     def filtered(self, used: Collection[str], where: Sequence[exp.Expr]) -> exp.Query:
         types = {c.name: c.type for c in self.columns if c.name in self._reader.comparable}
-        return self._fetched(used, None, portable(where, types))
+        return self._fetched(used, None, portable(where, types, self._reader.dialect))
 
-    def _fetched(
-        self, used: Collection[str], first: int | None, where: exp.Expr | None
-    ) -> exp.Query:
+    def _fetched(self, used: Collection[str], first: int | None, where: str | None) -> exp.Query:
         wanted = [column for column in self.columns if column.name in used]
         table = self._reader.rows(wanted, first, where)
         fetched = {column.name for column in wanted} | {POSITION} if table else set()
@@ -138,6 +139,10 @@ class TableSource(Source):
         if not self.unchecked.intersection(column.name for column in wanted):
             raise PreplineError("the table changed while it was being read. Refresh, or run again.")
         return trees.text("a value does not fit the type that its column seemed to have.")
+
+    def with_checked(self, columns: Collection[str]) -> Source:
+        self._reader.settle(columns)
+        return TableSource(self._reader)
 
     def settle(self, columns: Collection[str]) -> bool:
         self._reader.settle(columns)
