@@ -5,6 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import prepline
+
 SCHEMA = pa.schema(
     [
         pa.field("id", pa.int16(), nullable=False),
@@ -44,6 +46,55 @@ def test_a_change_keeps_the_schema_and_all_else(writing, path):
     assert after["price"].to_pylist() == [1, 1, Decimal("2.5"), 7]
     assert after["kind"].to_pylist() == ["a", "b", "z", "y"]
     assert after.select(["exact", "address"])[:3] == before.select(["exact", "address"])
+
+
+def computed(folder, value, settings=""):
+    return folder.flow(
+        f"""
+        nodes:
+          src: {{type: source, path: a.csv}}
+          made: {{type: formula, input: src, columns: {{v: "{value}"}}}}
+          out: {{type: output, input: made, path: new.parquet, {settings}}}
+        """,
+        a="id\n1\n",
+    )
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "[CAST('9007199254740993' AS HUGEINT)]",
+        "CAST('59c4c6d9-85cc-4b16-9f6a-3eef13f87ce3' AS UUID)",
+        "CAST('2025-03-01 09:30:00.123456789' AS TIMESTAMP_NS)",
+        "CAST('2025-03-01 09:30:00+02' AS TIMESTAMPTZ)",
+        "CAST('09:30:00.000001' AS TIME)",
+        "['a', NULL]",
+        "to_json([1])",
+    ],
+)
+def test_a_value_survives_being_written_and_appended(writing, value):
+    flow = computed(writing.folder, value, "mode: append")
+    header, row = writing.folder.rows("made")
+    for _ in range(2):
+        prepline.run(flow)
+    assert writing.read("new.parquet") == [header, row, row]
+
+
+@pytest.mark.parametrize("value", ["to_microseconds(id)", "to_days(-id)"])
+def test_an_interval_that_parquet_lacks_is_refused(folder, value):
+    with pytest.raises(prepline.PreplineError, match='column "v"'):
+        prepline.run(computed(folder, value))
+
+
+def test_a_type_that_a_copy_would_lose_is_refused(writing):
+    prepline.run(computed(writing.folder, "to_days(id)"))
+    assert "INTERVAL" in writing.refusal("id\n2\n", "path: new.parquet, mode: append")
+
+
+def test_a_column_that_had_no_nulls_at_first_can_get_some(writing):
+    for given in ("id,a\n1,x\n", "id,a\n2,\n"):
+        writing.run(given, "path: new.parquet, mode: upsert, keys: [id]")
+    assert writing.read("new.parquet")[1:] == [["1", "x"], ["2", None]]
 
 
 def test_a_column_with_no_type_takes_one(writing, path):

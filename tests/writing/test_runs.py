@@ -151,6 +151,38 @@ def test_rows_keep_their_order_and_are_sorted_only_where_they_must_be(
     assert ["ORDER BY" in sql for sql in statements if sql.startswith("COPY")] == [is_sorted]
 
 
+@pytest.mark.parametrize(
+    ("node", "expected", "is_sorted"),
+    [
+        ("type: combine, inputs: [src, again]", [*range(300_000)] * 2, False),
+        (
+            "type: sort, input: src, by: [{column: n, descending: true}]",
+            range(299_999, -1, -1),
+            True,
+        ),
+        ("type: unpivot, input: src, columns: [a, b]", sorted([*range(300_000)] * 2), False),
+    ],
+    ids=["union", "sort", "unpivot"],
+)
+def test_rows_that_are_stacked_or_repeated_keep_their_order(
+    folder, statements, node, expected, is_sorted
+):
+    rows = "SELECT range AS n, md5(range::TEXT) AS a, 'x' AS b FROM range(300000)"
+    duckdb.execute(f"COPY ({rows}) TO '{folder.path / 'a.parquet'}' (ROW_GROUP_SIZE 30000)")
+    flow = folder.flow(
+        f"""
+        nodes:
+          src: {{type: source, path: a.parquet}}
+          again: {{type: source, path: a.parquet}}
+          made: {{{node}}}
+          out: {{type: output, input: made, path: out.csv, columns: {{n: n}}}}
+        """
+    )
+    prepline.run(flow)
+    assert (folder.path / "out.csv").read_text().split()[1:] == list(map(str, expected))
+    assert ["ORDER BY" in sql for sql in statements if sql.startswith("COPY")] == [is_sorted]
+
+
 def test_a_summary_that_two_outputs_share_is_computed_once(folder, statements):
     flow = folder.flow(
         """

@@ -93,6 +93,11 @@ CSV_CHANGES = {
         "id,b\n1,r\n2,s\n",
         'id,a,b\n1,"Big" Jim,r\n2,5" disk,s\n',
     ),
+    "thousands marks and places": (
+        'id,a,b\n1,"1,000.00",1.5\n2,5.00,2.25\n',
+        "id,a,b\n2,-7,3\n3,1234567.5,\n4,100,4\n5,,5\n",
+        'id,a,b\n1,"1,000.00",1.5\n2,-7.00,3\n3,"1,234,567.50",\n4,100.00,4\n5,,5\n',
+    ),
     "one column": ('id\n1\n""\n2\n', "id\n2\n3\n", 'id\n1\n""\n2\n3\n'),
     "only a header": ("id;a\n", "a,id\nx,1\n", "id;a\n1;x\n"),
     "nothing at all": ("", "id,a\n1,x\n", "id,a\n1,x\n"),

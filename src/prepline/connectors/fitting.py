@@ -9,7 +9,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import EMPTY, Column, family
 from prepline.connectors.rows import GIVEN, Projected, given, keep, over
-from prepline.connectors.target import Field, Write
+from prepline.connectors.target import Field, Rows, Write
 from prepline.engines.duckdb import DuckDB, Table
 from prepline.errors import PreplineError, each, unknown
 
@@ -73,10 +73,8 @@ def fit(write: Write, fields: Sequence[Field] | None) -> Fit:
 
 def fitted(write: Write, fields: Sequence[Field] | None, engine: DuckDB) -> Write:
     """The write as its target takes it, once all its rows are checked."""
-    how, rows = fit(write, fields), write.rows
-    if how.checks:
-        rows = keep(rows, engine)
-        enforce(how.checks, rows.table, engine)
+    how = fit(write, fields)
+    rows = checked(write.rows, how.checks, engine)
     return replace(
         write,
         columns=how.columns,
@@ -84,6 +82,15 @@ def fitted(write: Write, fields: Sequence[Field] | None, engine: DuckDB) -> Writ
         keys=how.keys,
         generated_key=how.generated_key,
     )
+
+
+def checked(rows: Rows, checks: Sequence[Check], engine: DuckDB) -> Rows:
+    """The same rows. They are computed now only if there is something to check."""
+    if not checks:
+        return rows
+    kept = keep(rows, engine)
+    enforce(checks, kept.table, engine)
+    return kept
 
 
 def enforce(checks: Sequence[Check], rows: Table, engine: DuckDB) -> None:

@@ -55,7 +55,7 @@ class FileLock:
                 current_job().check()
                 if not waits or time.monotonic() > deadline:
                     raise PreplineError(
-                        f'"{name}" is locked: another run is writing it. Run again when that ends.'
+                        f'"{name}" is locked: another run or output is writing it. Try again later.'
                     )
                 time.sleep(_SECONDS_BETWEEN_TRIES)
 

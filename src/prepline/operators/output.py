@@ -12,7 +12,7 @@ from prepline.connectors.source import Place, Site
 from prepline.connectors.target import KEYED_MODES, Mode, Rows, Target, Write
 from prepline.connectors.write import open_target
 from prepline.connectors.writers.settings import WriteSettings
-from prepline.errors import PreplineError, about, each, unknown
+from prepline.errors import Notice, PreplineError, about, each, unknown
 from prepline.expressions.variables import Values
 from prepline.operators.base import MAIN, Built, Category, Context, Operator
 from prepline.operators.completeness import EachRow, Everything, Rule
@@ -96,7 +96,9 @@ class Output(WriteSettings, _Wiring):
         self._check_columns(rows)
         target = self.target(node.site, node.values, node.place)
         if port == MAIN:
-            return Built(rows.keeping_order(*self.values(rows)), rows.order)
+            unused = Notice(f"the mode {self.mode} does not use keys. Did you mean upsert?", "keys")
+            notices = (unused,) if self.keys and self.mode not in KEYED_MODES else ()
+            return Built(rows.keeping_order(*self.values(rows)), rows.order, notices=notices)
 
         from prepline.operators.output_changes import build_port
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prepline.columns import Column
-from prepline.connectors.fitting import fitted
+from prepline.connectors.fitting import fit, fitted
 from prepline.connectors.rows import keep
-from prepline.connectors.target import Field, Rows, Write
+from prepline.connectors.target import Field, Write
 from prepline.errors import about
 from prepline.plan.planner import Plan
 from prepline.runs.commit import Commit
@@ -56,19 +56,19 @@ class Stager:
     def _prepared(self, one: Destination) -> Write:
         step = self._plan.step(one.node)
         columns = tuple(Column(column.name, column.type) for column in step.relation.columns)
-        rows: Rows
-        if self._families and self._families.includes(one):
-            rows, self._sizes[one.node] = self._families.rows_of(one)
-        else:
-            rows = StepRows(self._plan.executor, step, step.relation.visible(ordered=False).selects)
-            # The counts of a keyed write do not tell how many rows it was given.
-            if one.output.mode not in ("overwrite", "append") or not one.target.stages_aside:
-                rows = keep(rows, self._engine)
-                self._sizes[one.node] = rows.table.rows
+        rows = StepRows(self._plan.executor, step, step.relation.visible(ordered=False).selects)
         write = one.output.write(one.target, columns, rows)
         key = (one.target.store, one.target.name)
         if not one.target.fits_rows and key not in self._fields:
             self._fields[key] = one.target.fields(write.mode)
+            if not one.output.parent:
+                fit(write, self._fields[key])  # a wrong column is refused before any long query
+        if self._families and self._families.includes(one):
+            family_rows, self._sizes[one.node] = self._families.rows_of(one)
+            write = replace(write, rows=family_rows)
+        elif write.keys or not one.target.stages_aside:
+            kept = keep(rows, self._engine)
+            write, self._sizes[one.node] = replace(write, rows=kept), kept.table.rows
         return write if one.output.parent else self._fitted(write)
 
     def _computed(self, one: Destination, write: Write) -> Write:

@@ -7,10 +7,9 @@ from typing import Any
 
 from sqlglot import exp
 
-from prepline.columns import POSITION
 from prepline.connectors.target import Result
 from prepline.engines.duckdb import EngineError
-from prepline.operators.relation import BY_POSITION
+from prepline.operators.completeness import Stacked
 from prepline.plan.execute import Executor
 from prepline.plan.step import Step, upstream
 
@@ -26,6 +25,8 @@ _KEEPS_ORDER = {
     "READ_PARQUET",
     "PARQUET_SCAN",
     "STREAMING_WINDOW",
+    "UNNEST",
+    "UNION",
 }
 
 
@@ -46,7 +47,7 @@ class StepRows:
         size = sum(step.source.size for step in steps if step.source)
         if not self.step.relation.order.is_promised:
             return size < MOST_BYTES_ALWAYS_SORTED
-        if size < _LEAST_BYTES_WORTH_ASKING or not all(map(_keeps_the_position, steps)):
+        if size < _LEAST_BYTES_WORTH_ASKING or not all(map(_streams_in_order, steps)):
             return True
         sql = self.executor.statement(query, self.step).sql
         try:
@@ -57,12 +58,21 @@ class StepRows:
         return not set(_operators(json.loads(plan))) <= _KEEPS_ORDER
 
 
-def _keeps_the_position(step: Step) -> bool:
-    """Whether the step's order is still that of its one source."""
+def _streams_in_order(step: Step) -> bool:
+    """Whether rows that stream through the step come out in its order."""
     if not step.compiled:
         return step.source is not None
-    renumbers = any(alias.alias == POSITION for alias in step.compiled.query.find_all(exp.Alias))
-    return len(step.inputs) == 1 and step.relation.order == BY_POSITION and not renumbers
+    query, order = step.compiled.query, step.relation.order
+    if isinstance(query, exp.Union) and isinstance(step.rule, Stacked):
+        return True
+    if len(step.inputs) != 1:
+        return False
+    before = step.inputs[0].relation.order.keys
+    made = {a.alias: a.this for a in query.find_all(exp.Alias) if a.alias in order.columns}
+    added = order.columns[len(before) :]
+    # The only new keys are those that number the copies of a row as they are made.
+    numbers_copies = all(isinstance(made.get(name), exp.Explode) for name in {*made, *added})
+    return order.keys[: len(before)] == before and numbers_copies
 
 
 def _operators(plan: list[dict[str, Any]]) -> Iterator[str]:

@@ -3,16 +3,19 @@
 import gzip
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Literal
+from typing import IO, TYPE_CHECKING
 
 from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import Column
 from prepline.connectors.fitting import Check
+from prepline.connectors.readers.files import File
 from prepline.connectors.readers.settings import Format, ReadSettings
+from prepline.connectors.readers.text import opened
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Field, Rows
 from prepline.connectors.writers.settings import WriteSettings
@@ -67,10 +70,14 @@ class Writer(ABC):
         return rows.run(lambda sql: self.site.engine.execute(f"COPY ({sql}) {to}"))
 
 
-def open_bytes(path: Path, mode: Literal["rb", "wb"], is_gzip: bool) -> IO[bytes]:
+def reading(path: Path, name: str) -> AbstractContextManager[IO[bytes]]:
+    return opened(File.at(path, name))
+
+
+def creating(path: Path, is_gzip: bool) -> IO[bytes]:
     if is_gzip:
-        return gzip.open(path, mode, compresslevel=6)  # type: ignore[return-value]
-    return path.open(mode)
+        return gzip.open(path, "wb", compresslevel=6)  # type: ignore[return-value]
+    return path.open("wb")
 
 
 def settled(opener: Callable[[], Source]) -> Source:

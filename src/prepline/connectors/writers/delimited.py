@@ -14,7 +14,7 @@ from prepline.columns import Column, digits
 from prepline.connectors.fitting import as_text, quoted
 from prepline.connectors.rows import Projected
 from prepline.connectors.target import Rows
-from prepline.connectors.writers.base import Existing, Writer, open_bytes
+from prepline.connectors.writers.base import Existing, Writer, creating, reading
 from prepline.connectors.writers.settings import WriteSettings
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
@@ -43,7 +43,7 @@ class DelimitedWriter(Writer):
         )
         if not is_final:
             encoding = _MARKED.get(encoding, encoding)
-            with open_bytes(new, "wb", self.is_gzip) as out:
+            with creating(new, self.is_gzip) as out:
                 out.write("\ufeff".encode(encoding) if has_mark else b"")
                 move_text(plain, out, encoding)
         return count
@@ -70,7 +70,7 @@ class DelimitedWriter(Writer):
     def open(self, path: Path, name: str) -> Existing | None:
         from prepline.connectors.writers.delimited_edit import ExistingDelimited
 
-        with open_bytes(path, "rb", self.is_gzip) as file:
+        with reading(path, name) as file:
             is_blank = not file.read(_CHARACTERS_IN_A_PIECE).removeprefix(codecs.BOM_UTF8).strip()
             is_blank = is_blank and not file.read(1)
         return None if is_blank else ExistingDelimited(path, name, self)

@@ -18,15 +18,14 @@ from prepline.connectors.read import layout_of
 from prepline.connectors.readers.header import is_empty
 from prepline.connectors.readers.records import Splitter
 from prepline.connectors.rows import given
-from prepline.connectors.writers.base import Existing, cannot_keep, open_bytes
+from prepline.connectors.writers.base import Existing, cannot_keep, creating, reading
 from prepline.connectors.writers.delimited import (
     DelimitedWriter,
     encoding_as,
     move_text,
-    plain_value,
 )
 from prepline.connectors.writers.edits import Edits
-from prepline.connectors.writers.manner import ROWS_SAMPLED, spelt_like
+from prepline.connectors.writers.manner import ROWS_SAMPLED, number_like, spelt_like
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 from prepline.expressions.conversions import Spelling, spelt
@@ -76,7 +75,7 @@ class ExistingDelimited(Existing):
     def edit(self, new: Path, edits: Edits) -> None:
         layout = self._layout
         line_ends = ("\n".encode(layout.encoding), "\r".encode(layout.encoding))
-        with open_bytes(new, "wb", layout.is_gzip) as out, encoding_as(layout.encoding):
+        with creating(new, layout.is_gzip) as out, encoding_as(layout.encoding):
             is_edited = edits.counts.updated or edits.counts.deleted
             tail = b""
             for piece in self._edited(edits) if is_edited else self._copied():
@@ -89,7 +88,7 @@ class ExistingDelimited(Existing):
                 self._append(edits, new.with_suffix(".plain"), out)
 
     def _copied(self) -> Iterator[bytes]:
-        with open_bytes(self._path, "rb", self._layout.is_gzip) as file:
+        with reading(self._path, self._name) as file:
             yield from iter(lambda: file.read(_BYTES_IN_A_PIECE), b"")
 
     def _edited(self, edits: Edits) -> Iterator[bytes]:
@@ -117,7 +116,7 @@ class ExistingDelimited(Existing):
         layout = self._layout
         lines: list[str] = []  # those read, of which the splitter may not have used all yet
         splitter, used = Splitter(layout.delimiter), 0
-        with open_bytes(self._path, "rb", layout.is_gzip) as file:
+        with reading(self._path, self._name) as file:
             file.read(len(layout.bom))
 
             def noted() -> Iterator[str]:
@@ -167,13 +166,16 @@ class ExistingDelimited(Existing):
         return (spelling and spelling.date_format) or self._writer.settings.date_format
 
     def _spelt(self, column: Column) -> exp.Expr:
+        place = self._places[column.name]
+        samples = [row[place] for row in self._samples if place < len(row) and row[place].strip()]
         if column.kind in NUMBERS:
-            spelling = Spelling(decimal=self._decimal_mark(column))
-        elif family(column.type) == "date" and (date_format := self._date_format(column)):
-            spelling = Spelling(date_format=date_format)
-        else:
-            return spelt_like(self._samples.get(self._places[column.name]), column)
-        return spelt(plain_value(column), column.type, spelling)
+            if self._layout.columns[place].kind != "decimal":
+                samples = []  # they have no fixed places
+            thousands = self._layout.spellings.get(column.name, Spelling()).thousands
+            return number_like(samples, column, self._decimal_mark(column), thousands)
+        if family(column.type) == "date" and (date_format := self._date_format(column)):
+            return spelt(trees.column(column.name), column.type, Spelling(date_format=date_format))
+        return spelt_like(samples[-1] if samples else None, column)
 
     def _decimal_mark(self, column: Column) -> str:
         """A column that has no fractions so far takes the mark of the others."""
@@ -184,10 +186,9 @@ class ExistingDelimited(Existing):
             if other.name in spellings
             if other.kind in ("decimal", "float") or spellings[other.name].thousands
         }
-        usual = self._writer.settings.decimal or next(iter(marks.values()), ".")
+        usual: str = self._writer.settings.decimal or [*marks.values(), "."][0]
         return marks.get(column.name, usual)
 
     @cached_property
-    def _samples(self) -> dict[int, str]:
-        rows = (values for _, values in islice(self._records(), ROWS_SAMPLED) if values)
-        return {place: cell for values in rows for place, cell in enumerate(values) if cell}
+    def _samples(self) -> list[list[str]]:
+        return [values for _, values in islice(self._records(), ROWS_SAMPLED) if values]

@@ -12,11 +12,18 @@ from typing import Any
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column
-from prepline.connectors.fitting import as_text
+from prepline.columns import Column, family
+from prepline.connectors.fitting import as_text, quoted
 from prepline.connectors.read import open_files
 from prepline.connectors.rows import Projected, batches
-from prepline.connectors.writers.base import Existing, Writer, cannot_keep, open_bytes, settled
+from prepline.connectors.writers.base import (
+    Existing,
+    Writer,
+    cannot_keep,
+    creating,
+    reading,
+    settled,
+)
 from prepline.connectors.writers.edits import Edits
 from prepline.connectors.writers.json import json_value
 from prepline.connectors.writers.manner import ROWS_SAMPLED, spelt_like
@@ -24,15 +31,16 @@ from prepline.connectors.writers.manner import ROWS_SAMPLED, spelt_like
 KeyPath = tuple[str, ...]
 _SPACE = " \t\r\n\ufeff"
 _GAP = re.compile(rf"[{_SPACE},:]*")
+_OTHER_DATE = re.compile(r"(?!\d{4}-\d\d-\d\d)\d+[./ -]\w+[./ -]\d")
 # Numbers are only passed over, so they need not be converted.
 _decode = json.JSONDecoder(parse_float=len, parse_int=len, strict=False).raw_decode
 
 
 def open_json(path: Path, name: str, writer: Writer) -> Existing | None:
     try:
-        with open_bytes(path, "rb", writer.is_gzip) as file:
+        with reading(path, name) as file:
             text = file.read().decode()
-    except (UnicodeDecodeError, EOFError):
+    except UnicodeDecodeError:
         raise cannot_keep(name, "it is not UTF-8 text") from None
     is_empty = re.fullmatch(rf"[{_SPACE}]*(\[\s*\]\s*)?", text)
     return None if is_empty else _ExistingJson(path, name, writer, text)
@@ -56,7 +64,7 @@ class _ExistingJson(Existing):
         indent = re.split(r"[\[\ufeff]", text[: self._first])[-1]
         between = f",{indent}" if self._is_array else line_end
         end = len(text[: text.rindex("]") if self._is_array else None].rstrip(_SPACE))
-        with open_bytes(new, "wb", self._writer.is_gzip) as out:
+        with creating(new, self._writer.is_gzip) as out:
             is_edited = edits.counts.updated or edits.counts.deleted
             body = "".join(self._edited(edits)) if is_edited else text[self._first : end]
             out.write((text[: self._first] + body).encode())
@@ -119,6 +127,8 @@ class _ExistingJson(Existing):
     def _value(self, column: Column) -> exp.Expr:
         _, sample = self._samples.get(column.name, ((), None))
         is_text = isinstance(sample, str) and column.kind != "list"
+        if is_text and family(column.type) == "date" and _OTHER_DATE.match(sample):
+            raise cannot_keep(self._name, f"it spells dates like {quoted(sample)}, not as ISO does")
         return trees.call("to_json", spelt_like(sample, column) if is_text else json_value(column))
 
     def _object(self, columns: tuple[Column, ...]) -> exp.Expr:

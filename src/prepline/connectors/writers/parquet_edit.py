@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from pathlib import Path
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,7 +25,16 @@ class ExistingParquet(Existing):
     def __init__(self, path: Path, name: str, writer: Writer) -> None:
         self._path, self._name = path, name
         self.source = open_files({name: path}, writer.for_reading, writer.site)
-        self._schema = pq.read_schema(path)
+        try:
+            with pq.ParquetFile(path) as file:
+                self._schema = file.schema_arrow
+                # DuckDB forbids nulls in any column that happens to have none.
+                if (file.metadata.created_by or "").startswith("DuckDB"):
+                    fields = [field.with_nullable(True) for field in self._schema]
+                    self._schema = pa.schema(fields, self._schema.metadata)
+                self._has_int96 = any(column.physical_type == "INT96" for column in file.schema)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise cannot_keep(name, f"not all of it can be read ({error})") from None
 
     @property
     def fields(self) -> list[Field]:
@@ -41,6 +51,8 @@ class ExistingParquet(Existing):
         ]
 
     def edit(self, new: Path, edits: Edits) -> None:
+        if self._has_int96:  # Arrow wraps those far from today around without a word
+            raise cannot_keep(self._name, "it has timestamps in the old INT96 form")
         inserted = edits.inserted.run(edits.engine.arrow)
         schema = self._schema
         for index, field in enumerate(schema):
@@ -60,6 +72,9 @@ class ExistingParquet(Existing):
                     self._append(out, inserted)
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError) as error:
             raise cannot_keep(self._name, f"a value does not fit its schema ({error})") from None
+        for (column, old), (_, now) in zip(_meanings(self._path), _meanings(new), strict=True):
+            if old not in (now, "NONE", "INT", "UNKNOWN"):
+                raise cannot_keep(self._name, f'its column "{column}" would lose the type {old}')
 
     def _copy(self, file: pq.ParquetFile, out: pq.ParquetWriter, changed: pa.Table | None) -> None:
         numbers = changed.column(0).to_pylist() if changed else []
@@ -76,7 +91,7 @@ class ExistingParquet(Existing):
 
     def _append(self, out: pq.ParquetWriter, rows: pa.Table) -> None:
         columns = [
-            rows[field.name].cast(field.type)
+            _as(rows[field.name], field.type)
             if field.name in rows.column_names
             else pa.nulls(rows.num_rows, field.type)
             for field in out.schema
@@ -92,6 +107,22 @@ class ExistingParquet(Existing):
         out.write_table(pa.table(columns, schema=out.schema))
 
 
+def _as(values: pa.ChunkedArray, type: pa.DataType) -> pa.ChunkedArray:
+    if type == pa.uuid():  # the engine gives them as text
+        binary = [text and UUID(text).bytes for text in values.to_pylist()]
+        values = pa.chunked_array([binary], type.storage_type)
+    return values.cast(type)
+
+
+def _meanings(path: Path) -> list[tuple[str, str]]:
+    """Each stored column, with what Parquet says its bytes are."""
+    schema = pq.read_metadata(path).schema
+    return [
+        (c.path, "INTERVAL" if c.converted_type == "INTERVAL" else c.logical_type.type)
+        for c in schema
+    ]
+
+
 def _edited(rows: pa.Table, numbers: pa.Array, changed: pa.Table) -> pa.Table:
     edit = pc.index_in(numbers, changed.column(0).combine_chunks())
     if changed.column(1)[0].as_py():  # one write either deletes or updates
@@ -100,7 +131,7 @@ def _edited(rows: pa.Table, numbers: pa.Array, changed: pa.Table) -> pa.Table:
     for name, values in list(zip(changed.column_names, changed.columns, strict=True))[2:]:
         index = rows.schema.get_field_index(name)
         field = rows.schema.field(index)
-        both = pa.chunked_array([*rows[name].chunks, *values.cast(field.type).chunks], field.type)
+        both = pa.chunked_array([*rows[name].chunks, *_as(values, field.type).chunks], field.type)
         rows = rows.set_column(index, field, both.take(picks))
     return rows
 

@@ -119,6 +119,7 @@ class _ManyFiles(Transaction):
 
     def prepare(self) -> None:
         for file in self._files.values():
+            FileLock(file.path, file.name, waits=False).release()
             file.prepare()
 
     def commit(self) -> None:

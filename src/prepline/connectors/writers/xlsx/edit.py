@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineWorkbook
 
@@ -63,7 +64,7 @@ class _ExistingSheet(Existing):
         """The header's row, the place of each written column, and the rows that hold data."""
         with closing(CalamineWorkbook.from_path(self._path)) as workbook:
             sheet = workbook.get_sheet_by_name(self._workbook.sheet_name, load_merged_cells=False)
-            grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            grid: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
         header_row = int(getattr(self.source, "detected", {})["header_row"])
         filled = {
             number: next(place for place, cell in enumerate(row) if str(cell).strip(BLANKS))
