@@ -38,5 +38,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     chunkSizeWarningLimit: 1500,
     reportCompressedSize: false,
+    // React's "use client" and "use no memo" mean nothing in one bundle.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

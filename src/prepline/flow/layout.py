@@ -8,8 +8,8 @@ from prepline.flow.document import Flow
 from prepline.flow.graph import Graph
 
 Point = tuple[int, int]
-CARD_WIDTH, CARD_HEIGHT = 208, 72
-COLUMN, ROW = 264, 104
+CARD_WIDTH, CARD_HEIGHT = 176, 80
+COLUMN, ROW = 224, 120
 
 
 def arrange(flow: Flow) -> dict[str, Point]:

@@ -50,7 +50,7 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
       onPointerDown={() => setIsHovered(false)}
     >
       <span className="tile">
-        {isRunning ? <Loader size={16} /> : <OperatorIcon type={card.type} size={18} />}
+        {isRunning ? <Loader size={14} /> : <OperatorIcon type={card.type} size={16} />}
       </span>
       <div className="card-text">
         <b>{card.label ?? name}</b>

@@ -59,7 +59,7 @@ function sectionsFor({ x, y, id }: Place): Command[][] {
   if (kindOf(id) === "card") {
     return [
       [commands.runUpTo],
-      [commands.add, commands.connect, commands.rename],
+      [commands.add, commands.rename],
       [commands.copy, commands.duplicate, commands.group, commands.remove],
     ];
   }

@@ -5,7 +5,7 @@ import { openDialog } from "../shell/ui";
 import { edit } from "../store";
 import type { WireEdge } from "./elements";
 
-const DIP = 52;
+const DIP = 60;
 
 function pathOf(ends: EdgeProps<WireEdge>): [path: string, x: number, y: number, ...unknown[]] {
   const { sourceX: x1, sourceY: y1, targetX: x2, targetY: y2 } = ends;

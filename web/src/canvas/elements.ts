@@ -5,7 +5,7 @@ import { type Card, type Designer, splitPort } from "../store";
 import { spoken } from "../words";
 
 // The server lays cards out for this size.
-export const CARD = { width: 208, height: 72 };
+export const CARD = { width: 176, height: 80 };
 export const NOTE_SIZE: Point = [220, 110];
 const FRAME = { around: 18, above: 38 };
 const HANDLE = 10;

@@ -6,7 +6,7 @@ import { CARD, idOf, nodesOf, pointOf, type WireEdge } from "./elements";
 
 export const LEAST_ZOOM = 0.1;
 const LEAST_LEGIBLE_ZOOM = 0.6;
-const MARGIN = 36;
+const MARGIN = 28;
 
 type Instance = ReactFlowInstance<ReturnType<typeof nodesOf>[number], WireEdge>;
 let flow: Instance | undefined;

@@ -6,7 +6,6 @@ import { SamplesPanel } from "../forms/SamplesPanel";
 import { RunDialog } from "../run/RunDialog";
 import { edit, useDesigner } from "../store";
 import { allCommands, commands, isEnabled, shownKeys } from "./commands";
-import { InputsDialog } from "./InputsDialog";
 import { NameDialog } from "./NameDialog";
 import { OperatorIcon } from "./OperatorIcon";
 import { type Choice, Picker } from "./Picker";
@@ -34,8 +33,6 @@ export function Dialogs() {
       );
     case "run":
       return <RunDialog until={dialog.until} afresh={dialog.afresh} />;
-    case "inputs":
-      return <InputsDialog node={dialog.node} />;
     case "rename":
       return (
         <NameDialog

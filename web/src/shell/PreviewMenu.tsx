@@ -60,7 +60,7 @@ function ScanChoices({
   });
   return (
     <>
-      <p className="quiet">What previews read. A run always reads everything.</p>
+      <p className="quiet">What previews read. Runs read everything.</p>
       <Radio
         label="Auto"
         description="Real rows at once, then the exact answer"

@@ -14,7 +14,7 @@ export interface Placement {
 export type Dialog =
   | { kind: "commands" | "samples" | "shortcuts" }
   | { kind: "operators"; placement: Placement }
-  | { kind: "rename" | "inputs"; node: string }
+  | { kind: "rename"; node: string }
   | { kind: "run"; until?: string; afresh?: boolean };
 
 interface Shell {
