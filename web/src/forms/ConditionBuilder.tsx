@@ -209,6 +209,7 @@ function ConditionRow({
         />
         <Select
           size="xs"
+          className="form-operator"
           aria-label="Operator"
           comboboxProps={DROPDOWN}
           maxDropdownHeight={300}

@@ -134,7 +134,10 @@ function PlainInput(props: InputProps) {
         <ColumnPicker
           label={label}
           columns={scope.columnsOf(setting.of)}
-          placeholder={placeholder || (setting.is_required ? undefined : "None")}
+          placeholder={
+            placeholder ||
+            (setting.is_required ? (setting.is_in_list ? "Choose" : undefined) : "None")
+          }
           isClearable={!setting.is_required}
           value={text}
           error={error}
@@ -156,7 +159,7 @@ function PlainInput(props: InputProps) {
       return (
         <NameInput
           aria-label={label}
-          placeholder={placeholder || (setting.is_required ? "New column's name" : "None")}
+          placeholder={placeholder || (setting.is_required ? "Column name" : "None")}
           value={text}
           error={error}
           onCommit={setText}
@@ -170,7 +173,7 @@ function PlainInput(props: InputProps) {
           inputMode={setting.widget === "number" ? "decimal" : undefined}
           spellCheck={false}
           autoComplete="off"
-          placeholder={placeholder.trim() === placeholder ? placeholder : `“${placeholder}”`}
+          placeholder={/^\W+$/.test(placeholder) ? `“${placeholder}”` : placeholder}
           value={text}
           error={error}
           onChange={(event) => setText(event.currentTarget.value)}

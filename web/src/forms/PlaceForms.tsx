@@ -32,7 +32,7 @@ export function OutputForm({ node, ...props }: NodeFormProps) {
   return <GroupForm {...props} group={offering(props.group, useOffers(node), props.values)} />;
 }
 
-export function SourceForm({ node, group, values, onChange, problems }: NodeFormProps) {
+export function SourceForm({ node, group, values, onChange, problems, children }: NodeFormProps) {
   const offers = useOffers(node);
   const scope = useNodeScope(node, offers?.columns);
   const shared = shareOut(problems, ["types", "sample"]);
@@ -51,13 +51,14 @@ export function SourceForm({ node, group, values, onChange, problems }: NodeForm
         group={offering(leavingOut(group, ["types", "sample"]), offers, values)}
         values={values}
         onChange={onChange}
-        problems={isBlank(values.path) && isBlank(values.connection) ? [] : shared.rest}
+        problems={shared.rest}
         asides={{ path: <UploadButton onUploaded={(path) => set({ path })} /> }}
         foldTitle="Reading options"
       >
         {offers && offers.detected.length > 0 && (
           <Detected group={group} offers={offers} values={values} onSave={set} />
         )}
+        {children}
       </GroupForm>
       {columns.length > 0 && (
         <Fold
@@ -151,12 +152,14 @@ function Detected({ group, offers, values, onSave }: DetectedProps) {
         </span>
       </div>
       <dl>
-        {offers.detected.map(({ key, words }) => (
-          <div key={key}>
-            <dt>{group.fields.find((field) => field.key === key)?.label}</dt>
-            <dd title={words}>{words}</dd>
-          </div>
-        ))}
+        {offers.detected
+          .filter(({ key }) => key !== "types")
+          .map(({ key, words }) => (
+            <div key={key}>
+              <dt>{group.fields.find((field) => field.key === key)?.label}</dt>
+              <dd title={words}>{words}</dd>
+            </div>
+          ))}
       </dl>
     </section>
   );

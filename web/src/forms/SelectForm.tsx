@@ -22,7 +22,7 @@ const OWN = ["columns", "drop", "types", "rename"];
 const orNone = <Held extends Settings | string[]>(held: Held) => (isBlank(held) ? undefined : held);
 
 /** Keep, reorder, rename and retype columns in one list. */
-export function SelectForm({ node, group, values, onChange, problems }: NodeFormProps) {
+export function SelectForm({ node, group, values, onChange, problems, children }: NodeFormProps) {
   const [box, focusLater] = useFocusLater<HTMLDivElement>();
   const [listed, dropped] = [asTexts(values.columns), new Set(asTexts(values.drop))];
   const [types, renames] = [asMapping(values.types), asMapping(values.rename)];
@@ -180,6 +180,7 @@ export function SelectForm({ node, group, values, onChange, problems }: NodeForm
           onChange={(choice) => keep(kept, choice !== "Keep it")}
         />
       </Labelled>
+      {children}
     </GroupForm>
   );
 }

@@ -4,7 +4,7 @@ import { edit, select, useDesigner } from "../store";
 import { capitalised } from "../words";
 import { Control } from "./Control";
 import { GroupForm, type NodeFormProps } from "./GroupForm";
-import { COMMON_TO_NODES, without } from "./groups";
+import { COMMON_TO_NODES, withLabels, without } from "./groups";
 import { useCalm, useVocabulary } from "./host";
 import { InputPickers } from "./InputPickers";
 import type { Setting } from "./model";
@@ -61,9 +61,13 @@ function NodeForm({ node, forms, about }: Props) {
     designer.operators.find(({ type }) => type === values.type),
   );
   const scope = useNodeScope(node);
-  const problems = useCalm(state?.problems ?? NO_PROBLEMS, values);
+
   const form = forms[asText(values.type)];
   const fields = form?.fields ?? [];
+  const problems = useCalm(state?.problems ?? NO_PROBLEMS, values).map((problem) => ({
+    ...problem,
+    message: withLabels(problem.message, fields),
+  }));
   const inputs = fields.filter((field) => field.widget === "node");
   const strays = form
     ? Object.keys(values).filter((key) => !fields.some((field) => field.key === key))
@@ -134,13 +138,14 @@ function NodeForm({ node, forms, about }: Props) {
               values={values}
               problems={apart.rest}
               onChange={replace}
-            />
+            >
+              {state?.notices.map(({ message }) => (
+                <div className="form-note" data-warning key={message}>
+                  {capitalised(withLabels(message, fields).replaceAll("`", ""))}
+                </div>
+              ))}
+            </Form>
           )}
-          {state?.notices.map(({ message }) => (
-            <div className="form-note" data-warning key={message}>
-              {capitalised(message.replaceAll("`", ""))}
-            </div>
-          ))}
           <Fold
             title="Name, notes and checkpoint"
             state={about}

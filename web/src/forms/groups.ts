@@ -47,3 +47,12 @@ export const leavingOut = (group: Setting, keys: string[]): Setting => ({
   ...group,
   fields: group.fields.filter((field) => !keys.includes(field.key)),
 });
+
+/** A message that names settings as the form labels them, not as a file spells them. */
+export function withLabels(message: string, fields: Setting[]): string {
+  // Quoted names and expressions are the user's own words, and are matched only to pass them by.
+  return message.replace(/`[^`]*`|"[^"]*"|\b[a-z]+(?:_[a-z]+)+\b/g, (word) => {
+    const field = fields.find(({ key }) => word === key || word === `\`${key}\``);
+    return field ? `“${field.label}”` : word;
+  });
+}

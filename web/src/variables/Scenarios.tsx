@@ -58,7 +58,7 @@ export function Scenarios() {
       {current !== undefined ? (
         <Tooltip label="Delete this scenario">
           <ActionIcon
-            size={30}
+            size={28}
             variant="default"
             aria-label={`Delete the scenario ${current}`}
             onClick={() => edit({ op: "set_scenario", name: current, values: null })}

@@ -36,7 +36,7 @@ def _when(setting: str, *values: str) -> dict[str, list[str]]:
 
 # Settings that mean the same in every model.
 _BY_KEY = {
-    "path": _marks("File"),
+    "path": _marks("File", needed=True),
     "format": _marks(labels=FORMATS, folded=True),
     "delimiter": _marks("Separator", suggestions=SEPARATORS, folded=True),
     "encoding": _marks(suggestions=ENCODINGS, folded=True),
@@ -103,7 +103,7 @@ BY_MODEL = {
         {"variable": _marks("Filter variable", types=["filter"], folded=False)},
         _CRITERIA | {"Variable": ["variable"]},
     ),
-    "Formula": Hints({"columns": _marks("New columns")}),
+    "Formula": Hints({"columns": _marks("New columns", placeholder="Formula, such as price * 2")}),
     "Sort": Hints({"by": _marks("Sort by")}),
     "Limit": Hints({"rows": _marks("Rows to keep")}),
     "Unique": Hints({"columns": _marks("Columns to compare", placeholder="All columns")}),
@@ -126,7 +126,7 @@ BY_MODEL = {
     "Measure": Hints(
         {
             "separator": _marks(when=_when("function", "concat")),
-            "column": _marks(placeholder="Choose a column"),
+            "column": _marks(placeholder="Choose"),
         }
     ),
     "Aggregate": Hints({"measures": _marks(open=True)}),
@@ -166,6 +166,7 @@ BY_MODEL = {
             "rows": _marks("Table", widget="table"),
             "text": _marks(placeholder="region,target\nNorth,1200"),
             "types": _marks(folded=True),
+            "stands_in_for": _marks(folded=True),
         },
         {"Grid": ["rows", "columns"], "Text": ["text"]},
     ),
@@ -181,7 +182,7 @@ BY_MODEL = {
     "Split": Hints(
         {
             "to": _marks("Split into"),
-            "into": _marks("New columns"),
+            "into": _marks("New columns", placeholder="Two, numbered. Or type each name"),
             "keep_original": _marks("Keep the original column", folded=True),
             "position": _marks("Column that numbers the parts", folded=True),
             "drop_empty": _marks("Leave out empty parts"),
@@ -220,7 +221,7 @@ BY_MODEL = {
                     "tile": "Equal parts",
                 }
             ),
-            "column": _marks(placeholder="Choose a column"),
+            "column": _marks(placeholder="Choose"),
             "over": _marks(
                 labels={"group": "Whole group", "running": "Rows so far", "moving": "Nearby rows"}
             ),

@@ -80,9 +80,8 @@ class Setting(Message):
     choices: list[Choice] = Field(default_factory=list)
     # The setting that names the node whose columns it uses; for code, its language.
     of: str | None = None
-    partners: list[str] = Field(
-        default_factory=list
-    )  # other settings of its group that its input also sets
+    # Other settings of its group that its input also sets.
+    partners: list[str] = Field(default_factory=list)
     noun: str = "item"  # what one item of a list or map is called
     starts_open: bool = False  # while a list or map is empty, it shows a blank item
     is_in_list: bool = False
@@ -95,9 +94,8 @@ class Setting(Message):
     alternatives: list[Alternative] = Field(default_factory=list)  # of a group
     variants: "list[Setting]" = Field(default_factory=list)
     tag: str | None = None  # the key whose value tells the variants apart
-    named_after: list[str] = Field(
-        default_factory=list
-    )  # until the user names it, a new column is named after these
+    # Until the user names it, a new column is named after these.
+    named_after: list[str] = Field(default_factory=list)
 
 
 def form_of(model: type[BaseModel]) -> Setting:

@@ -55,14 +55,12 @@ class Detected(Message):
 
 class Offers(Message):
     choices: dict[str, list[Choice]] = Field(default_factory=dict)  # by setting
-    unused: list[str] = Field(
-        default_factory=list
-    )  # settings that this file or database has no use for
+    # Settings that this file or database has no use for.
+    unused: list[str] = Field(default_factory=list)
     detected: list[Detected] = Field(default_factory=list)
     columns: list[ColumnInfo] | None = None  # as they are read with no type declared
-    matched: dict[str, list[str]] = Field(
-        {}
-    )  # for a select: the columns that each of its rules picks
+    # For a select: the columns that each of its rules picks.
+    matched: dict[str, list[str]] = Field(default_factory=dict)
 
 
 def data_files(project: Project, folder: Path) -> list[str]:
