@@ -12,8 +12,10 @@ from prepline.connectors.readers.layout import Layout
 from prepline.connectors.readers.parquet import Parquet
 from prepline.connectors.readers.parts import Part, latest
 from prepline.connectors.readers.settings import Format, ReadSettings
-from prepline.connectors.readers.text_source import Newest, TextSource, open_text
+from prepline.connectors.readers.settling import Knowledge
+from prepline.connectors.readers.text_source import Newest, TextSource
 from prepline.connectors.readers.typed import declaring
+from prepline.connectors.readers.verdicts import Learnt, Verdicts
 from prepline.connectors.source import Place, Site, Source
 from prepline.errors import Notice, PreplineError, about
 from prepline.expressions.spellings import format_pattern
@@ -143,7 +145,8 @@ def _open(
             source.notices += notices
             return declaring(source, settings, site)
         parts, empty = _parts(files, formats, layout, settings, site)
-        return open_text(parts, shown, settings, site, (*notices, *empty))
+        verdicts = Verdicts(parts, settings, Learnt(notices=(*notices, *empty)))
+        return Newest(Knowledge(site.engine, shown, parts, verdicts).at_first_sight())
 
     opened = latest(site, key, (files, notices), make)
     return opened.source if isinstance(opened, Newest) else opened
@@ -175,7 +178,7 @@ def _parts(
     """The files and sheets that have columns, and a notice about those that have none."""
     is_small = sum(file.size for file in files) <= SAMPLE_BYTES
     # A power of two, so that one more file seldom means a new sample of the others.
-    share = SAMPLE_BYTES >> (len(files) - 1).bit_length()
+    share = SAMPLE_BYTES // 4 >> (len(files) - 1).bit_length()
     budget = SAMPLE_BYTES if is_small else max(share, LEAST_SAMPLE_BYTES)
 
     def read(file: File, format: Format) -> list[Part]:

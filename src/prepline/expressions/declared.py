@@ -162,6 +162,8 @@ class Declared:
         given = [self.date_format] if spellings.has_day(self.date_format or "") else []
         first = [format for format in given if format]
         others = [*spellings.CLEAR_FORMATS, *_ordered_formats(answers)]
+        example = answers.get("day") or answers.get("month") or ""
+        usual = [format for format in _ordered_formats(answers) if format[2] in example]
         is_zoned = bool(answers.get("zoned")) or "z" in spellings.codes_of("".join(first))
         is_fine = bool(answers.get("fine"))
         clock = spellings.iso_clock(spellings.NANOSECONDS if is_fine else spellings.MICROSECONDS)
@@ -171,7 +173,7 @@ class Declared:
         return Reading(
             "DATE" if is_date else timestamp_type(is_zoned=is_zoned, has_nanoseconds=is_fine),
             any_of(iso, *map(moment_pattern, first + others)),
-            Spelling(date_format=next(iter(first), None)),
+            Spelling(date_format=next(iter(first or usual), None)),
             (*first, ISO, *others),
             may_round=is_date,
         )

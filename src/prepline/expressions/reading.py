@@ -24,7 +24,7 @@ def equal(left: exp.Expr, right: exp.Expr) -> exp.Expr:
 
 
 def trimmed(text: exp.Expr) -> exp.Expr:
-    return trees.call("trim", text.copy(), trees.text(SPACES))
+    return trees.call("trim", text.copy())
 
 
 def is_blank(text: exp.Expr) -> exp.Expr:
@@ -39,11 +39,16 @@ def replaced(text: exp.Expr, pattern: str, replacement: str = "") -> exp.Expr:
     return trees.call("regexp_replace", text, *map(trees.text, (pattern, replacement, "g")))
 
 
+def _swapped(text: exp.Expr, old: str, new: str) -> exp.Expr:
+    return text if old == new else trees.call("replace", text, trees.text(old), trees.text(new))
+
+
 def bare_number(text: exp.Expr, mark: str) -> exp.Expr:
     """`(€1.234,50)` as `-1234.50`."""
-    marks = spellings.OTHER_MARK[mark] + spellings.GROUP_MARKS + spellings.CURRENCIES + "\t)"
-    old, new = trees.text(f"{mark}({spellings.MINUS}{marks}"), trees.text(".--")
-    return replaced(trees.call("translate", text.copy(), old, new), "^(.+)-$", r"-\1")
+    extras = spellings.OTHER_MARK[mark] + spellings.GROUP_MARKS + spellings.CURRENCIES + SPACES
+    bare = _swapped(replaced(text.copy(), f"[{extras})]"), mark, ".")
+    signed = _swapped(_swapped(bare, "(", "-"), spellings.MINUS, "-")
+    return replaced(signed, "^(.+)-$", r"-\1")
 
 
 def _significant(number: exp.Expr) -> exp.Expr:
@@ -78,10 +83,10 @@ class Reading:
             return text.copy()
         if self.is_plain:
             return trees.cast(text.copy(), self.type)
-        if (canonical := self._is_canonical(text)) is not None:
-            quick = trees.try_cast(text.copy(), self.type)
-            return case((canonical, quick), otherwise=self._parsed(text))
-        return self._parsed(text)
+        quick = self._quick(text)
+        if quick is None:
+            return self._parsed(text)
+        return exp.Coalesce(this=quick, expressions=[self._parsed(text)])
 
     def fits(self, text: exp.Expr) -> exp.Expr:
         """Whether the text is empty, or converts with nothing lost. Never null."""
@@ -98,11 +103,45 @@ class Reading:
             tests.append(self._is_whole(text))
         return case(*quick, (is_empty, exp.true()), otherwise=trees.all_of(tests))
 
+    @property
+    def _usual_format(self) -> str | None:
+        """The format of most values, where that is not ISO and can lose nothing."""
+        format = self.spelling.date_format
+        is_iso = self.formats[:1] == (ISO,) and format not in self.formats
+        if not format or is_iso or self.type not in ("DATE", "TIMESTAMP") or "%z" in format:
+            return None
+        return None if self.type == "DATE" and spellings.has_clock(format) else format
+
+    def _quick(self, text: exp.Expr) -> exp.Expr | None:
+        """The value of text that fits and is spelt in the usual way, and otherwise null."""
+        if family(self.type) == "number":
+            return trees.try_cast(self._with_point(text), self.type)
+        if format := self._usual_format:
+            return trees.cast(
+                trees.call("try_strptime", text.copy(), trees.text(format)), self.type
+            )
+        if self.type in ("DATE", "TIMESTAMP") and self.formats[:1] == (ISO,):
+            is_iso = matches(text, spellings.ISO_DAY + spellings.iso_clock() + "?")
+            value = trees.try_cast(text.copy(), self.type)
+            return value if len(self.formats) == 1 else case((is_iso, value))
+        return None
+
+    def _with_point(self, text: exp.Expr) -> exp.Expr:
+        if self.spelling.decimal == ".":
+            return text.copy()
+        # The engine would take a thousands point for a decimal one, so it is made unreadable.
+        return _swapped(_swapped(text.copy(), ".", "?"), ",", ".")
+
     def _is_canonical(self, text: exp.Expr) -> exp.Expr | None:
-        """Whether it is spelt as the engine would. That is several times quicker than a pattern."""
+        """A test that most values pass, and that is several times quicker than the full one."""
+        if format := self._usual_format:
+            parsed = trees.call("try_strptime", text.copy(), trees.text(format))
+            is_shaped = matches(text, spellings.format_pattern(format))
+            return trees.all_of([is_shaped, trees.negated(trees.is_null(parsed))])
         kind = kind_of(self.type)
-        same = equal(trees.cast(trees.try_cast(text.copy(), self.type), "VARCHAR"), text.copy())
-        if kind == "integer" or (kind == "decimal" and self.spelling.decimal == "."):
+        bare = self._with_point(text) if kind == "decimal" else text.copy()
+        same = equal(trees.cast(trees.try_cast(bare, self.type), "VARCHAR"), bare.copy())
+        if kind in ("integer", "decimal"):
             return same
         if self.type in ("DATE", "TIMESTAMP") and self.formats[:1] == (ISO,):
             length = trees.number(len("2025-03-01" if kind == "date" else "2025-03-01 09:30:00"))

@@ -7,7 +7,8 @@ from functools import cache
 
 from prepline.errors import PreplineError
 
-SPACES = " \t\u00a0\u202f"
+# Unicode's spaces, which are what the engine's `trim` removes.
+SPACES = " \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 MINUS = "\u2212"
 CURRENCIES = "$€£¥"
 GROUP_MARKS = " \u00a0\u202f'\u2019"  # beside the point and the comma

@@ -19,7 +19,13 @@ from prepline import trees
 from prepline.connectors.readers import header, parts
 from prepline.connectors.readers.files import File, literal
 from prepline.connectors.readers.parts import Copy, Part, Scan, failure, field_name, option
-from prepline.connectors.readers.records import SPOKEN, OpenQuote, Splitter, choose_delimiter
+from prepline.connectors.readers.records import (
+    SPOKEN,
+    OpenQuote,
+    Splitter,
+    choose_delimiter,
+    may_end_in_quotes,
+)
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.text import BLOCK, Text
 from prepline.connectors.source import Site
@@ -31,7 +37,6 @@ from prepline.expressions.reading import case
 LINE_SIZE = 2_000_000  # the engine's own limit, which a longer line raises
 PACKING = 4  # about how much gzip shrinks text
 _EMPTY_ROW = "a row may be empty"
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Delimited(Part):
@@ -55,6 +60,9 @@ class Delimited(Part):
             self.header_row, self._header_notices = found
         self._header = rows[self.header_row - 1] if self.header_row else []
         below = rows[self.header_row :]
+        # The engine takes the first line break for the file's line end, even one inside quotes.
+        top = "".join(rows[0]) if rows else ""
+        self._starts_simply = self.header_row <= 1 and bool(top) and not re.search("[\r\n]", top)
         self._set_width(max(map(header.extent, [self._header, *below])))
         kept = [row for row in below if self._is_kept(row)]
         columns = list(islice(zip_longest(*kept, fillvalue=""), self._width))
@@ -71,9 +79,8 @@ class Delimited(Part):
         )
         self._stray_quotes = splitter.stray_quotes
         self._is_padded = any(0 < len(row) < self._width for row in below)
-        self._is_serial = self._is_padded and splitter.has_line_breaks
-        ends = _LINE_END.findall(re.sub('"[^"]*"', "", head[:50_000]))
-        self.line_end = max(("\n", "\r\n", "\r"), key=ends.count)
+        ends = [end for end in splitter.line_ends if end]
+        self.line_end = next(iter(ends), "\n")
         self.quotes_all = self._quotes_all(head)
         # A column that is filled in every sampled row. While it is, no row is empty.
         full = (i for i, values in enumerate(self.sample) if self._is_full(values, len(kept)))
@@ -83,9 +90,11 @@ class Delimited(Part):
         self._is_rewritten = bool(
             splitter.stray_quotes
             or splitter.is_spaced
+            # The engine pads such rows only in a mode that loses those after an open quote.
+            or (self._is_padded and splitter.has_line_breaks)
             or " " in self.delimiter
             or len(self.delimiter.encode()) > 1
-            or sum(map(bool, _line_ends(head))) > 1
+            or len(ends) > 1
             or any(row and row[-1].isspace() for row in below if len(row) > self._width)
             or any(len(row) > self._width + 1 for row in below)
         )
@@ -172,9 +181,8 @@ class Delimited(Part):
         return trees.call("nullif", value, trees.text("")) if self._width == 1 else value
 
     def scan(self, first: int | None) -> Scan:
-        has_simple_start = self.header_row <= 1 and not re.search("[\r\n]", "".join(self._header))
         is_utf8 = self.text.encoding == "utf-8" and not self.text.is_gzip
-        if is_utf8 and has_simple_start and not self._is_rewritten:
+        if is_utf8 and self._starts_simply and not self._is_rewritten:
             return self._scan_of(literal(self.file.path), skip=self.header_row)
         with self._copying:
             is_enough = self.is_whole or None in self._copies
@@ -185,10 +193,17 @@ class Delimited(Part):
         if made is None:
             return parts.mismatch(self._width)
         is_rewritten = self._is_rewritten or rows is not None
-        return self._scan_of(literal(made.path), skip=0, is_rewritten=is_rewritten)
+        return self._scan_of(literal(made.path), skip=1, is_rewritten=is_rewritten)
+
+    def can_share_a_scan(self) -> bool:
+        # Given many files, the engine silently drops the rows after a quote that never closes.
+        if self.is_whole or self._is_rewritten:
+            return True
+        made = self._copies.get(None)
+        return not may_end_in_quotes(made.path if made else self.file.path, self.delimiter)
 
     def _scan_of(self, path: str, *, skip: int, is_rewritten: bool = False) -> Scan:
-        options = {
+        options: dict[str, str | int] = {
             "auto_detect": False,
             "header": bool(skip),
             "delim": "," if is_rewritten else self.delimiter,
@@ -198,7 +213,6 @@ class Delimited(Part):
             "hive_partitioning": False,
             "strict_mode": True,
             "null_padding": self._is_padded and not is_rewritten,
-            "parallel": is_rewritten or not self._is_serial,
             "allow_quoted_nulls": self._width > 1,
         }
         if 4 * self._longest > LINE_SIZE:
@@ -229,10 +243,13 @@ class Delimited(Part):
             with made.path.open("w", encoding="utf-8", newline="") as target:
                 if self._is_rewritten or rows is not None:
                     writer = csv.writer(target, lineterminator="\r\n")
+                    writer.writerow(map(field_name, range(self._width)))
                     writer.writerows(
                         map(self._fitted, islice(filter(self._is_kept, self._records()), rows))
                     )
                 else:
+                    names = map(field_name, range(self._width))
+                    target.write(self.delimiter.join(names) + self.line_end)
                     with self.text.stream() as stream:
                         list(islice(Splitter(self.delimiter).split(stream), self.header_row))
                         shutil.copyfileobj(stream, target, BLOCK)
@@ -279,8 +296,8 @@ class Delimited(Part):
         """Allow for empty and short rows, and say whether the engine can then read them all."""
         if not self._filters_rows and _EMPTY_ROW in error.details:
             self._filters_rows = True
-        elif not self._is_serial:
-            self._filters_rows = self._is_padded = self._is_serial = True
+        elif not self._is_padded:
+            self._filters_rows = self._is_padded = True
         else:
             return False
         scan = self.scan(None)
@@ -293,7 +310,7 @@ class Delimited(Part):
         except EngineError:
             return False
         self._empty_rows = max(self._empty_rows, counted or 0)
-        self.revision = f"tolerant {self._is_serial}"
+        self.revision = f"tolerant {self._is_padded}"
         return True
 
     def _survey(self) -> None:
@@ -308,11 +325,6 @@ class Delimited(Part):
         self._set_width(width)
         self._stray_quotes = splitter.stray_quotes
         self._is_rewritten, self._copies, self.revision = True, {}, "rewritten"
-
-
-def _line_ends(text: str) -> tuple[int, int, int]:
-    both = text.count("\r\n")
-    return both, text.count("\n") - both, text.count("\r") - both
 
 
 def _is_filled(index: int) -> exp.Expr:

@@ -82,7 +82,7 @@ def read_sheets(file: File, settings: ReadSettings, site: Site) -> list[Part]:
         sheets = _worksheets(workbook)
 
         def read(name: str) -> Sheet:
-            cells = workbook.get_sheet_by_name(name)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
             rows = cells.to_python(preserve_errors=True, empty_as_none=True)
             return Sheet(file, name, rows, (cells.start or (0, 0))[0], settings, site)
 

@@ -124,12 +124,12 @@ def _boolean(values: list[str]) -> Guess | None:
 
 def _number(name: str, values: list[str], hints: Hints) -> Guess | None:
     given = hints.known_mark
-    marks = [mark for mark in given or ".," if _all(_NUMBER[mark], values)]
+    marked = _first(".*[.,].*", values) if re.search("[.,]", "".join(values)) else None
+    marks = [mark for mark in given or (".," if marked else ".") if _all(_NUMBER[mark], values)]
     if not marks:
         return None
     if hints.origin is Origin.TYPED_IN and _are_codes(values, hints):
         return Guess(TEXT, leans=True) if _all(_ADDRESS, values) else None
-    marked = _first(".*[.,].*", values)
     if given or not marked:
         return _number_with(name, values, marks[0], hints)
     if len(marks) == 1:
@@ -153,8 +153,8 @@ def _are_codes(values: list[str], hints: Hints) -> bool:
     """Whether values that could be numbers are more likely something else."""
     if _all(_ADDRESS, values) and not hints.decimal:
         return not _first(r"\d{3}\.\d{3}", values) and "," not in hints.marks_shown
-    is_measured = _first(rf"[-{MINUS}].*|.*[.,].*|.*[eE][-+].*", values)
-    return not is_measured and bool(_first(_CODE, values))
+    joined = "".join(values)
+    return bool(re.search("[+eE]", joined)) and not re.search(rf"[-{MINUS}.,]|[eE][+]", joined)
 
 
 def _number_with(name: str, values: list[str], mark: str, hints: Hints) -> Guess:
@@ -162,10 +162,13 @@ def _number_with(name: str, values: list[str], mark: str, hints: Hints) -> Guess
     thousands = next((m for m in spelt.OTHER_MARK[mark] + spelt.GROUP_MARKS if m in joined), "")
     spelling = Spelling(mark, thousands)
     bare = re.sub(rf"[^\d{mark}\n]", "", joined) if thousands else joined
-    parts = [value.lstrip(f"-+{MINUS}").partition(mark) for value in bare.split("\n")]
-    whole, places = (max(len(part[index]) for part in parts) for index in (0, 2))
+    wholes = re.findall(rf"(?m)^{_SIGN}(\d*)", bare)
+    whole = max(map(len, wholes))
+    places = max(map(len, re.findall(rf"[{mark}](\d+)", bare)), default=0)
     is_noisy = hints.origin is Origin.BINARY and any(
-        part[2] and len((part[0] + part[2]).strip("0")) > DIGITS_OF_A_FLOAT for part in parts
+        len(value.replace(mark, "").strip("-0")) > DIGITS_OF_A_FLOAT
+        for value in bare.split("\n")
+        if mark in value
     )
     if "e" in joined or "E" in joined or is_noisy or (places and whole + places > MOST_DIGITS):
         return Guess(Reading("DOUBLE", _NUMBER[mark], spelling, may_round=True))
@@ -174,7 +177,7 @@ def _number_with(name: str, values: list[str], mark: str, hints: Hints) -> Guess
     if places:
         type = decimal_type(whole, places)
     else:
-        type = "BIGINT" if whole < 19 or max(int(p[0]) for p in parts) < 2**63 else WIDE_INTEGER
+        type = "BIGINT" if whole < 19 or max(map(int, wholes)) < 2**63 else WIDE_INTEGER
     is_plain = not thousands and MINUS not in joined and (mark == "." or not places)
     sign = "[-" + "+" * ("+" in joined) + MINUS * (not is_plain) + "]?"
     pattern = sign + spelt.unsigned(mark, places, is_grouped=bool(thousands))

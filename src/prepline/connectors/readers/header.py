@@ -10,6 +10,7 @@ from prepline.errors import Notice, PreplineError, plural
 
 Row = Sequence[str]
 ROWS_LOOKED_AT = 40
+COLUMNS_LOOKED_AT = 100
 YEARS = {str(year) for year in range(1900, 2101)}
 BLANKS = " \t"
 
@@ -92,13 +93,16 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
 
 def find_header(rows: Sequence[Row]) -> int:
     """The header's row, from 1. Zero if there is none."""
-    numbered = ((number, row) for number, row in enumerate(rows, 1) if not is_empty(row))
+    numbered = ((n, row[:COLUMNS_LOOKED_AT]) for n, row in enumerate(rows, 1) if not is_empty(row))
     looked_at = list(islice(numbered, ROWS_LOOKED_AT))
     if not looked_at:
         return 0
     numbers, filled = [number for number, _ in looked_at], [row for _, row in looked_at]
     found = 0
+    widths = [len(_filled(row)) for row in filled]
     for index in range(1, len(filled)):
+        if index > 1 and widths[index] <= max(widths[:index]):
+            continue
         has_gap = numbers[index] > numbers[index - 1] + 1
         if _follows_title(filled[:index], filled[index], filled[index + 1 :], has_gap):
             found = index

@@ -173,6 +173,8 @@ class Nested(Part):
             head = _Flat(self._text, site, budget=budget)
         self.detected = {"format": format}
         self._describe(head, head)
+        if not site.is_for_previews and not head.is_whole:  # a run reads it all anyway
+            self._learn_all()
 
     def _describe(self, head: _Flat, known: _Flat) -> None:
         """`known` has at least the records of `head`, which has the sample."""
@@ -186,6 +188,7 @@ class Nested(Part):
         self.origins = {index: _origin(key) for index, key in enumerate(self._keys)}
         types = {index: _list_type(key) for index, key in enumerate(self._keys)}
         self.list_types = {index: type for index, type in types.items() if type}
+        self.may_gain_columns = not known.is_whole
         self.is_whole, self.sampled_rows = head.is_whole, head.rows
         scale = 1 if known.is_whole else max(self.file.size / known.characters, 1)
         self.estimated_rows = round(known.rows * scale)
@@ -235,8 +238,12 @@ class Nested(Part):
             return self
         other = copy.copy(self)
         other._copying, other.revision = threading.Lock(), "whole"
-        if whole is None:
-            other._text = self._text.checked()
-            other._head = _Flat(other._text, self._site, budget=self._budget)
-        other._describe(other._head, whole or _Flat(other._text, self._site))
+        other._learn_all()
         return other
+
+    def _learn_all(self) -> None:
+        whole = self._flat(None)
+        if whole is None:
+            self._text = self._text.checked()
+            self._head = _Flat(self._text, self._site, budget=self._budget)
+        self._describe(self._head, whole or _Flat(self._text, self._site))

@@ -67,13 +67,14 @@ def _schema(file: File, site: Site) -> _Schema:
             ).fetchall()
     except EngineError as error:
         raise PreplineError(
-            f"{file} is not a Parquet file, or is damaged: {error.message.replace(str(file.path), file.shown)}"
+            f"{file} is not a Parquet file, or is damaged. Get it again, or set format. "
+            f"({error.message.replace(str(file.path), file.shown)})"
         ) from None
     for name, precision in stored:
         if precision and precision > MOST_DIGITS:
             raise PreplineError(
                 f'the column "{name}" of {file} is a decimal of {precision} digits, and '
-                f"{MOST_DIGITS} is the most that is read without rounding. Save it narrower, or as text."
+                f"{MOST_DIGITS} is the most that is read without rounding. Save it as text."
             )
     leaves = [leaf for name, type in tops for leaf in _leaves((name,), type)]
     dotted = [".".join(path) for path, _ in leaves]
@@ -114,7 +115,7 @@ class Parquet(Source):
         self.detected = {"format": "parquet"}
 
     def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
-        numbers, rows = [], 0
+        numbers, rows = list[int](), 0
         for number, schema in enumerate(self._schemas):
             if first is None or rows < first or not numbers:
                 numbers.append(number)

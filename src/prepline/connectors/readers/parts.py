@@ -86,11 +86,16 @@ class Part(ABC):
     habit: str
     origins: dict[int, Origin]
     list_types: dict[int, str]  # the columns that hold lists, which need no guess
+    may_gain_columns = False  # it is usual for later rows to have more
     revision = ""  # says how it differs from what the sample suggested
 
     @abstractmethod
     def scan(self, first: int | None) -> Scan:
         """With `first`, it need give no more rows than that."""
+
+    def can_share_a_scan(self) -> bool:
+        """Whether the engine may read all of it in one go with other files."""
+        return True
 
     def cell(self, index: int) -> exp.Expr:
         return trees.column(field_name(index))

@@ -1,9 +1,11 @@
-"""Splits lines into fields as the engine does, for samples and for lines that the engine refuses."""
+"""Splits lines into fields as the engine does, for samples and for lines that it refuses."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import islice
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
 
 from prepline.connectors.readers.guess import is_moment, is_number
 from prepline.connectors.readers.header import Row, extent, find_header, is_empty
@@ -41,6 +43,7 @@ class Splitter:
         self.lines_read = 0
         self.stray_quotes = 0  # values that start with a quote which does not enclose them
         self.has_line_breaks = False
+        self.line_ends: dict[str, None] = {}  # each kind met between rows, the first first
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """An empty line has no fields, and `""` has one."""
@@ -49,7 +52,8 @@ class Splitter:
             self.lines_read += 1
             record = line.rstrip("\r\n")
             if '"' not in record:
-                yield self._plain(record) if record.strip(" ") else []
+                self.line_ends[line[len(record) :]] = None
+                yield self._plain(record) if record else []
                 continue
             fields, has_strays = self._quoted(record)
             while has_strays and self._ends_open(self.delimiter + record):
@@ -62,6 +66,7 @@ class Splitter:
                 record = line.rstrip("\r\n")
                 fields, has_strays = self._quoted(record)
             self.stray_quotes += has_strays
+            self.line_ends[line[len(record) :]] = None
             yield fields
 
     def _until_closed(self, source: Iterator[str], waiting: list[str]) -> list[str] | None:
@@ -97,6 +102,20 @@ class Splitter:
             else:
                 fields.append(quoted.replace('""', '"'))
         return fields, has_strays
+
+
+def may_end_in_quotes(path: Path, delimiter: str) -> bool:
+    """Whether the last lone quote of a UTF-8 file stands where a value would start."""
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        end = len(content)
+        while (last := content.rfind(b'"', 0, end)) >= 0:
+            end = last
+            while end and content[end - 1] == ord('"'):
+                end -= 1
+            if (last - end) % 2 == 0:
+                before = content[max(end - 2, 0) : end].removesuffix(b" ")
+                return before[-1:] in (b"", b"\n", b"\r", delimiter.encode())
+    return False
 
 
 def _first_rows(text: str, splitter: Splitter, count: int) -> list[list[str]]:

@@ -26,7 +26,7 @@ def check_declared(settings: ReadSettings, names: Iterable[str], shown: str) -> 
 
 def declaring(source: Source, settings: ReadSettings, site: Site) -> Source:
     """The source with the types that its settings give. A value that does not fit is an error."""
-    name = getattr(source, "shown", None) or settings.table
+    name = source.shown or settings.table
     shown = f'"{name}"' if name else "the source"
     check_declared(settings, (column.name for column in source.columns), shown)
     if all(
@@ -37,7 +37,9 @@ def declaring(source: Source, settings: ReadSettings, site: Site) -> Source:
         return source
     wanted = (sorted(settings.types.items()), settings.decimal, settings.date_format)
     identity = repr((source.identity, wanted))
-    return site.remember(identity, lambda: _Converted(source, identity, settings, site, shown))
+    return site.remember(
+        (identity, source.unchecked), lambda: _Converted(source, identity, settings, site, shown)
+    )
 
 
 class _Converted(Source):
@@ -46,7 +48,7 @@ class _Converted(Source):
     def __init__(
         self, source: Source, identity: str, settings: ReadSettings, site: Site, shown: str
     ) -> None:
-        self._source, self.identity = source, identity
+        self._source, self.identity, self.unchecked = source, identity, source.unchecked
         self.size, self.estimated_rows = source.size, source.estimated_rows
         self.notices, self.read_at, self.is_text = source.notices, source.read_at, source.is_text
         self.shown, self.detected = shown.strip('"'), getattr(source, "detected", {})
@@ -81,10 +83,24 @@ class _Converted(Source):
         )
 
     def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
+        return self._converted(self._source.query(used, first))
+
+    def filtered(self, used: Collection[str], where: Sequence[exp.Expr]) -> exp.Query:
+        untouched = [
+            condition
+            for condition in where
+            if not any(column.name in self._changes for column in condition.find_all(exp.Column))
+        ]
+        return self._converted(self._source.filtered(used, untouched))
+
+    def settle(self, columns: Collection[str]) -> bool:
+        return self._source.settle(columns)
+
+    def _converted(self, rows: exp.Query) -> exp.Query:
         values = [
             trees.named(self._changes[name].value.copy(), name)
             if name in self._changes
             else trees.column(name)
             for name in (*(column.name for column in self.columns), POSITION)
         ]
-        return trees.select(values, self._source.query(used, first))
+        return trees.select(values, rows)

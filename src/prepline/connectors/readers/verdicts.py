@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from prepline.columns import EMPTY, Column, common_type, digits, family, kind_of
@@ -94,6 +94,8 @@ class Verdicts:
         found = guess(key[1], self._counts[key], self._hints(key, marks_shown))
         if key not in self.learnt.refused:
             return found
+        if found.reading.is_text:
+            return replace(found, reading=TEXT)
         return stray(key[1], self.learnt.refused[key], family(found.reading.type))
 
     def declared(self, key: Key) -> Declared:
@@ -123,9 +125,9 @@ class Verdicts:
         if name in self._lists:
             self.readings |= dict.fromkeys(keys, TEXT)
             is_alone = len(keys) == 1 and not self._counts[keys[0]]
-            type = (is_alone and widest(t[:-2] for t in self._lists[name])) or "VARCHAR"
+            item = (is_alone and widest(t[:-2] for t in self._lists[name])) or "VARCHAR"
             return Column(
-                name, "VARCHAR" if self.settings.types.get(name) == "text" else f"{type}[]"
+                name, "VARCHAR" if self.settings.types.get(name) == "text" else f"{item}[]"
             )
         if name in self.settings.types:
             # Until it is decided, no value fits.
@@ -140,7 +142,7 @@ class Verdicts:
             self.readings |= dict.fromkeys(keys, TEXT)
             if not any(one.reading.is_text for one in found):
                 kinds = " and ".join(sorted({kind_of(one.reading.type) for one in found}))
-                doubt = f'"{name}" is text, because its files disagree ({kinds}). Set its type in types.'
+                doubt = f'"{name}" is text, because its files disagree ({kinds}). Set types.'
                 found = [Guess(TEXT, doubt)]
         said = next((one for one in found if one.doubt or one.remark), None)
         if said:

@@ -1,0 +1,95 @@
+"""Reading files: checked CSV, workbooks, a first look, and how each format grows with its rows."""
+
+import json
+from datetime import date, timedelta
+from pathlib import Path
+
+import duckdb
+import xlsxwriter
+from python_calamine import CalamineWorkbook
+
+import prepline
+from benchmarks.bench_run import compare_runs
+from benchmarks.harness import Bench, Contender, Target, call
+
+NAMES = ["id", "customer", "amount", "qty", "day", "note"]
+TOTAL = """
+nodes:
+  src: {{type: source, path: {name}}}
+  total:
+    type: aggregate
+    input: src
+    measures:
+      - {{name: qty, function: sum, column: qty}}
+      - {{name: id, function: max, column: id}}
+      - {{name: customer, function: max, column: customer}}
+      - {{name: amount, function: sum, column: amount}}
+      - {{name: day, function: max, column: day}}
+      - {{name: note, function: count, column: note}}
+"""
+
+
+def record(n: int) -> list[object]:
+    day = date(2020, 1, 1) + timedelta(n % 2000)
+    return [n, f"Customer {n % 5000}", n * 37 % 100_000 / 100, n % 50, day, f"note {n}"]
+
+
+def write(folder: Path, suffix: str, rows: int) -> Path:
+    path, records = folder / f"rows_{rows}.{suffix}", map(record, range(rows))
+    if suffix == "xlsx":
+        with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as workbook:
+            sheet = workbook.add_worksheet()
+            for number, cells in enumerate([NAMES, *records]):
+                sheet.write_row(number, 0, cells)
+    elif suffix in ("json", "jsonl"):
+        lines = (json.dumps(dict(zip(NAMES, r, strict=True)), default=str) for r in records)
+        path.write_text("\n".join(lines) if suffix == "jsonl" else f"[{','.join(lines)}]")
+    elif suffix == "csv":
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in [NAMES, *records]))
+    else:
+        duckdb.read_csv(str(write(folder, "csv", rows))).write_parquet(str(path))
+    return path
+
+
+def total(bench: Bench, path: Path, rows: int) -> Contender:
+    """Reads and checks every value, from cold. Its answer is whether the sum is right."""
+    flow = prepline.load(bench.flow(TOTAL.format(name=path.name), path.name))
+
+    def compute() -> str | None:
+        with prepline.Previewer() as previewer:
+            return previewer.preview(flow, "total", scan="all").text_rows()[0][0]
+
+    return call(compute, answer=lambda qty: int(qty) == sum(n % 50 for n in range(rows)))
+
+
+def first_look(bench: Bench) -> None:
+    path = bench.tpch("csv") / "lineitem.csv"
+    flow = prepline.load(bench.flow(f"nodes: {{src: {{type: source, path: '{path}'}}}}", "look"))
+
+    def look() -> int:
+        with prepline.Previewer() as previewer:
+            return len(previewer.preview(flow, "src", scan=20_000).table)
+
+    title = f"First 20,000 rows of a {path.stat().st_size / 1e6:,.0f} MB CSV, from cold"
+    bench.compare(title, {"prepline": call(look)}, Target(seconds=0.3), expect=1000)
+
+
+def run(bench: Bench) -> None:
+    compare_runs(bench, "csv", bench.scale, Target(ratio=1.6) if bench.scale >= 1 else None)
+    first_look(bench)
+    for suffix in ("csv", "parquet", "json", "jsonl", "xlsx"):
+        few = int(bench.scale * (20_000 if suffix in ("json", "jsonl", "xlsx") else 200_000))
+        paths = {rows: write(bench.folder, suffix, rows) for rows in (10 * few, few)}
+        contenders = {f"{rows:,} rows": total(bench, path, rows) for rows, path in paths.items()}
+        bench.compare(f"Ten times the rows, {suffix}", contenders, Target(ratio=12), expect=True)
+    large = paths[10 * few]
+    alone = call(
+        lambda: (
+            CalamineWorkbook.from_path(large)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        ),
+        answer=lambda cells: len(cells) == 10 * few + 1,
+    )
+    contenders = {"prepline": total(bench, large, 10 * few), "python-calamine": alone}
+    bench.compare(f"A workbook of {10 * few:,} rows", contenders, Target(ratio=1.5), expect=True)
