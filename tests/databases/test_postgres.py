@@ -324,3 +324,39 @@ def test_a_run_can_be_cancelled_while_the_server_works(postgres):
     threading.Thread(target=cancel_when_asleep, daemon=True).start()
     with pytest.raises(Cancelled), job.active():
         postgres.read()
+
+
+def test_two_connections_to_one_database_each_keep_their_search_path(postgres, monkeypatch):
+    postgres.do("CREATE SCHEMA other")
+    address = os.environ["SHOP_URL"].partition("?")[0]
+    monkeypatch.setenv("OTHER_URL", f"{address}?options=-csearch_path%3Dother")
+    with (postgres.folder.path / "prepline.toml").open("a") as settings:
+        settings.write('[connections.other]\ntype = "postgres"\nurl_env = "OTHER_URL"\n')
+    flow = postgres.flow(
+        """
+        nodes:
+          rows: {type: source, path: rows.csv}
+          here: {type: output, input: rows, DB, table: t, mode: append}
+          there: {type: output, input: rows, connection: other, table: t, mode: append}
+        """,
+        rows="id\n1\n",
+    )
+    prepline.run(flow)
+    assert postgres.ask("SELECT * FROM t") == postgres.ask("SELECT * FROM other.t") == [(1,)]
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_the_server_is_asked_about_a_commit_with_no_answer(postgres, monkeypatch, arrives):
+    postgres.do("CREATE TABLE t (id int)")
+    change = postgres_write._Transaction.change
+    dropping = "SELECT pg_terminate_backend(pg_backend_pid())"
+
+    def losing_the_answer(self, sql):
+        return change(self, ("COMMIT;" * arrives + dropping) if sql == "COMMIT" else sql)
+
+    monkeypatch.setattr(postgres_write._Transaction, "change", losing_the_answer)
+    if arrives:
+        assert postgres.write("mode: append", "id\n1\n") == {"inserted": 1}
+    else:
+        assert "was lost" in postgres.refusal("mode: append", "id\n1\n")
+    assert postgres.ask("SELECT * FROM t") == [(1,)] * arrives

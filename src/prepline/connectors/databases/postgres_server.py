@@ -79,8 +79,9 @@ class Server:
 
     @property
     def key(self) -> str:
-        """The same for connections that reach one database as one user."""
-        parts = [str(self._parameters.get(key)) for key in ("host", "port", "dbname", "user")]
+        """The same for connections that reach one database as one user, with one search path."""
+        names = ("host", "hostaddr", "port", "service", "dbname", "user", "options")
+        parts = [str(self._parameters.get(name)) for name in names]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
     def connect(self) -> Connection:

@@ -1,9 +1,11 @@
 """Writes to a PostgreSQL table: the engine spells the rows as CSV, and COPY loads them."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+from weakref import WeakSet
 
 from prepline import trees
 from prepline.columns import ZONED, Column, digits
@@ -11,7 +13,7 @@ from prepline.connectors.databases import postgres_catalogue
 from prepline.connectors.databases.names import no_table, quoted
 from prepline.connectors.databases.postgres_catalogue import PostgresColumn, PostgresTable
 from prepline.connectors.databases.postgres_read import open_postgres
-from prepline.connectors.databases.postgres_server import Server
+from prepline.connectors.databases.postgres_server import Connection, Server
 from prepline.connectors.databases.sql_write import NUMBER, STAGE, SqlTransaction, TableTarget
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Field, Mode, Transaction, Write
@@ -126,10 +128,18 @@ class _Transaction(SqlTransaction):
         self._id: str | None = None
         try:
             with server.using(self._connection):
-                self._connection.execute(f"SELECT pg_advisory_lock({RUN_LOCK:d})")
+                self._lock()
         except BaseException:
             self.close()
             raise
+
+    def _lock(self) -> None:
+        """A run that reaches one database by two connections must not wait for itself."""
+        database = self.ask("SELECT pg_postmaster_start_time()::text, current_database()")[0]
+        holders: WeakSet[Connection] = self.site.remember(("run lock", database), WeakSet)
+        if all(holder.closed for holder in holders):
+            self.change(f"SELECT pg_advisory_lock({RUN_LOCK:d})")
+            holders.add(self._connection)
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -264,9 +274,12 @@ class _Transaction(SqlTransaction):
 
     def _status(self) -> str | None:
         with suppress(PreplineError), self._server.session() as connection:
-            connection.execute(f"SELECT pg_advisory_lock({RUN_LOCK:d})")  # the old session is over
-            found = connection.execute("SELECT txid_status($1::text::bigint)", (self._id,))
-            return str(found.fetchall()[0][0])
+            deadline = time.monotonic() + self._server.settings.timeout
+            while time.monotonic() < deadline:
+                found = connection.execute("SELECT txid_status($1::text::bigint)", (self._id,))
+                if (status := found.fetchall()[0][0]) != "in progress":
+                    return str(status)
+                time.sleep(0.1)
         return None
 
     def close(self) -> None:
