@@ -303,6 +303,7 @@ def test_an_integer_is_not_rounded_to_join_a_float(read, folder):
         (".secret.csv", ["private"]),
         (".s*", ["no file matches"]),
         ("../../*.csv", ["allowed_paths"]),
+        ("*/../../../*", ["after a wildcard"]),
     ],
 )
 def test_paths_that_name_nothing_readable(read, folder, path, words):
@@ -320,3 +321,9 @@ def test_a_link_out_of_the_project_is_refused(folder, tmp_path_factory, path):
     (folder.path / "m/2.csv").symlink_to(outside)
     folder.flow(f'nodes: {{src: {{type: source, path: "{path}"}}}}')
     assert "allowed_paths" in folder.refusal("src")
+
+
+def test_json_with_no_records_has_the_declared_columns(read):
+    assert "empty" in read.refusal("[]", "in.json")
+    table = read(name="in.json", types={"id": "integer", "day": "date"})
+    assert (table.rows, table.kinds) == ([["id", "day"]], ["integer", "date"])

@@ -30,6 +30,7 @@ SAVED_AS = {
     "bars": "id|name|price\n1|Müller|1.50\n2|Smith, J|20.25\n",
     "all quoted": '"id","name","price"\n"1","Müller","1.50"\n"2","Smith, J","20.25"\n',
     "spaced": 'id, name, price\n1, Müller, 1.50\n2, "Smith, J", 20.25\n',
+    "spaced but for quotes": 'id, name, price\n1, Müller, 1.50\n2,"Smith, J", 20.25\n',
     "padded": ' id , name , price \n 1 ,Müller, 1.50\n2, "Smith, J" ,20.25 \n',
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "many trailing separators": CLEAN.replace("\n", ",,, \n"),

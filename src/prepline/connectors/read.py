@@ -101,7 +101,7 @@ def _files_at(
     path = site.project.resolve(place.text, place.base)
     if not path.is_dir():
         if not path.exists():
-            raise listing.not_found(place, path)
+            raise listing.not_found(place, path, site.project)
         return {place.text: path}, ()
     found, subfolders = listing.inside(place, site.project)
     found = {
@@ -193,7 +193,9 @@ def _parts(
                 return [Nested(file, settings, site, budget, format=format)]
             return [Delimited(file, settings, site, budget, is_tsv=format == "tsv")]
 
-        found = latest(site, ("parts", file.path, layout), (file, budget), make)
+        is_bare = format in ("json", "jsonl") and file.size < LEAST_SAMPLE_BYTES
+        state = (file, budget, is_bare and list(settings.types))  # `[]` has the declared columns
+        found = latest(site, ("parts", file.path, layout), state, make)
         return [part for part in found if part.names]
 
     by_file = {file: read(file, format) for file, format in zip(files, formats, strict=True)}

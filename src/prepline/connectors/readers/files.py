@@ -50,6 +50,8 @@ def is_private(name: str) -> bool:
 def matching(place: Place, project: Project) -> dict[str, Path]:
     """The files that a pattern matches, in the order of their names."""
     fixed = re.split(r"[^/\\]*[*?[]", place.pattern)[0]
+    if ".." in Path(place.pattern.removeprefix(fixed)).parts:
+        raise PreplineError(f'"{place.text}" has .. after a wildcard. Put it at the start.')
     project.resolve(fixed, place.base)  # before anything outside the project is listed
     names = glob.glob(place.pattern, root_dir=place.base, recursive=True)  # noqa: PTH207
     paths = {Path(name) for name in names if not is_private(Path(name).name)}
@@ -77,12 +79,11 @@ def _name_order(path: Path) -> tuple[list[str], tuple[str, ...]]:
     return [part.casefold() for part in path.parts], path.parts
 
 
-def not_found(place: Place, path: Path) -> PreplineError:
-    if glob.has_magic(place.text) and glob.has_magic(place.pattern):
-        return PreplineError(f'no file matches "{place.text}".', setting="path")
+def not_found(place: Place, path: Path, project: Project) -> PreplineError:
     try:
-        beside = [other.name for other in path.parent.iterdir() if not is_private(other.name)]
-    except OSError:
+        folder = project.resolve(path.parent)
+        beside = sorted(other.name for other in folder.iterdir() if not is_private(other.name))
+    except (OSError, PreplineError):
         beside = []
     hint = unknown("file", path.name, beside).removeprefix(f'no file "{path.name}".')
     hint = hint if beside else " A path is relative to the flow's file."

@@ -7,6 +7,7 @@ import copy
 import json
 import threading
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -51,7 +52,13 @@ class _Flat:
     """A copy of the first records, with what was learnt from them."""
 
     def __init__(
-        self, text: Text, site: Site, *, budget: int | None = None, rows: int | None = None
+        self,
+        text: Text,
+        site: Site,
+        *,
+        budget: int | None = None,
+        rows: int | None = None,
+        expected: Iterable[str] = (),
     ) -> None:
         self.copy, self.keys, self.rows, self.longest = Copy(site), list[_Key](), 0, 0
         self.sample: list[dict[str, Any]] = []
@@ -83,6 +90,8 @@ class _Flat:
             raise PreplineError(
                 f"cannot make a working copy of {text.file}: {error.strerror}."
             ) from None
+        if not self.rows:  # records carry the names, so without any only the flow knows them
+            self._add(tuple((name, None) for name in expected), self._root, {})
         self.notices, self.characters = records.notices, records.characters_read
 
     def _add(self, pairs: tuple[tuple[str, Any], ...], parent: _Key, row: dict[str, Any]) -> None:
@@ -167,7 +176,7 @@ class Nested(Part):
         self._text = Text.of(file, settings.encoding)
         self._copying = threading.Lock()
         try:
-            head = _Flat(self._text, site, budget=budget)
+            head = _Flat(self._text, site, budget=budget, expected=settings.types)
         except UnicodeError:
             self._text = self._text.checked()
             head = _Flat(self._text, site, budget=budget)

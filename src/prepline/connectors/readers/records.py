@@ -171,11 +171,9 @@ def _for_one_column(rows: Sequence[Row], text: str, usual: str) -> str:
 
 
 def _is_spaced(text: str, delimiter: str) -> bool:
-    """Whether a space follows every delimiter, in the header too, and is the only padding."""
-    lines = [
-        line for line in re.sub('"[^"]*"', "x", text[:20_000]).splitlines() if delimiter in line
-    ]
+    """Whether a space or a quote follows every delimiter, and nothing else is padded."""
+    unquoted = re.sub('"[^"]*"', '"', text[:20_000])
+    lines = [line for line in unquoted.splitlines() if delimiter in line]
     mark = re.escape(delimiter)
-    return bool(lines) and not re.search(
-        f"{mark}[^ \\n]| {mark}[^ ]|[^{mark}] {mark}|^ ", "\n".join(lines), re.MULTILINE
-    )
+    unlike = re.compile(f'{mark}[^ "]|[^{mark}] {mark}|^ ')
+    return bool(lines) and f"{delimiter} " in lines[0] and not any(map(unlike.search, lines))
