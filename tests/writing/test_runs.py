@@ -83,6 +83,20 @@ def test_a_broken_node_that_no_output_needs_is_only_mentioned(folder):
     assert (result.is_written, [notice.node for notice in result.notices]) == (True, ["aside"])
 
 
+def test_a_disabled_output_is_not_written(folder):
+    more = "  two: {type: output, input: src, path: two.csv, disabled_by: skip}\n"
+    flow = folder.flow(COPY + more + "variables: {skip: {type: boolean}}", a=NUMBERS)
+    assert [use.node for use in intent_of(flow, {"skip": True}).targets] == ["out"]
+    assert prepline.run(flow, {"skip": True}).row_counts == {"out": 3}
+    assert not (folder.path / "two.csv").exists()
+    assert prepline.run(flow, {"skip": False}).row_counts == {"out": 3, "two": 3}
+
+
+def test_code_that_feeds_no_output_is_not_run(folder):
+    more = "  aside: {type: python, inputs: [src], code: raise ValueError}"
+    assert prepline.run(folder.flow(COPY + more, a=NUMBERS)).notices == []
+
+
 def test_until_writes_only_that_output(folder):
     flow = folder.flow(COPY + "  next: {type: output, input: out, path: next.csv}", a=NUMBERS)
     result = prepline.run(flow, until="src")
@@ -103,6 +117,9 @@ def test_outputs_apply_in_their_order_and_sources_see_none_of_them(folder):
         """,
         log="id,seen\n1,0\n",
     )
+    flow.data["nodes"]["add"] |= {"mode": "upsert", "keys": ["id"]}
+    (notice,) = prepline.run(flow.changed(flow.data), write=False).notices
+    assert (notice.node, '"clear"' in notice.message) == ("add", True)
     assert [output.node for output in prepline.run(flow).outputs] == ["clear", "add", "copy"]
     assert folder.read_csv("log.csv") == cells("id|seen\n1|1")
     assert folder.read_csv("copy.csv") == cells("id|seen\n1|0")

@@ -14,15 +14,21 @@ from prepline.plan.execute import settle
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 
+_COMPUTED_WHEN_BUILT = ("python", "forecast", "chart")
+
 
 def side_steps(plan: Plan, needed: Sequence[Step]) -> tuple[list[Step], list[Notice]]:
     """The steps that feed no output but check their rows, and a word on those that are broken."""
     flow = plan.flow
-    used = {step.node for step in upstream(needed)}
+    enabled = {name: node for name, node in flow.nodes.items() if not node.is_disabled}
+    checks = [name for name, node in enabled.items() if getattr(node.kind, "always_runs", False)]
+    eager = (n for n, node in enabled.items() if node.settings.get("type") in _COMPUTED_WHEN_BUILT)
+    used = set(flow.graph.above(*(step.node for step in needed)))
+    left_out = used | set(flow.graph.below(*set(eager) - used)) - set(flow.graph.above(*checks))
     steps, notices = [], []
-    for name in (name for name in flow.graph.order if name not in used):
+    for name in (name for name in flow.graph.order if name not in left_out):
         # A check that cannot run has not passed.
-        if plan.blockers(name) and not getattr(flow.nodes[name].kind, "always_runs", False):
+        if plan.blockers(name) and name not in checks:
             message = "this node is broken, but it feeds no output, so the run left it out."
             notices += [Notice(message, node=name)] if name in plan.problems else []
             continue

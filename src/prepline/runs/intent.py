@@ -8,6 +8,7 @@ from prepline.connectors.target import Mode
 from prepline.errors import PreplineError
 from prepline.expressions.variables import Values, Variable
 from prepline.flow.document import Flow
+from prepline.plan.expand import expanded
 from prepline.plan.planner import open_project, values_of
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
@@ -51,6 +52,7 @@ def intent_of(
     uses = [_use(flow, name, given.get(name), values) for name in flow.variables]
     targets = []
     with Workspace(project, flow.header.time_zone) as workspace:
+        flow = expanded(flow, values, workspace)
         for name in output_names(flow, until):
             output = output_of(flow, name)
             try:

@@ -25,9 +25,10 @@ def output_names(flow: Flow, until: str | None) -> list[str]:
     raise_all(flow.header_problems)
     if until is not None and (problem := flow.graph.problem_with(until)):
         raise PreplineError(problem, setting="until")
-    names = [name for name, node in flow.nodes.items() if node.kind is Output]
+    kinds = {name: node.kind for name, node in flow.nodes.items() if not node.is_disabled}
+    names = [name for name, kind in kinds.items() if kind is Output]
     # A node whose type is misspelt may well be an output.
-    unclear = [name for name, node in flow.nodes.items() if node.kind is None]
+    unclear = [name for name, kind in kinds.items() if kind is None]
     ends = [*names, *unclear] if until is None else [split_port(until)[0]]
     raise_all([problem for name in flow.graph.above(*ends) for problem in flow.problems_of(name)])
     wanted = names if until is None else [name for name in names if name == until]

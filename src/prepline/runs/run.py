@@ -13,6 +13,7 @@ from prepline.expressions.variables import Values
 from prepline.flow.document import Flow
 from prepline.operators.output import CHANGES
 from prepline.plan.execute import attempt
+from prepline.plan.expand import expanded
 from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
@@ -52,9 +53,9 @@ def run(
     project, given = open_project(flow, variables, project)
     values = values_of(flow, given)
     values.check_all()
-    names = output_names(flow, until)
     with Workspace(project, flow.header.time_zone) as workspace:
-        targets = destinations(flow, workspace, values, names)
+        flow = expanded(flow, values, workspace)
+        targets = destinations(flow, workspace, values, output_names(flow, until))
         work = _Run(workspace, flow, values, targets, until, on_progress)
         result = attempt(work.write if write else work.rehearse)
     return replace(result, seconds=time.perf_counter() - started)
@@ -93,6 +94,13 @@ class _Run:
         self._begin("Opening the sources")
         plan = self._new_plan()
         result = self._computed(plan)
+        first = {one.target.name: one for one in reversed(self._targets)}
+        message = 'these counts leave out what "{}" would write to the same target first.'
+        result.notices.extend(
+            Notice(message.format(first[one.target.name].node), node=one.node)
+            for one in self._targets
+            if first[one.target.name] is not one and one.output.keys
+        )
         return _with_outputs(result, [self._rehearsed(plan, one) for one in self._targets])
 
     def _computed(self, plan: Plan) -> RunResult:
@@ -106,7 +114,9 @@ class _Run:
         keep_steps(plan, ends)
         notices = [*plan.executor.notices(*ends, *sides), *notices]
         if not ends:
-            notices.append(Notice("this flow has no output node, so nothing was written."))
+            notices.append(
+                Notice("this flow has no output that is enabled, so nothing was written.")
+            )
         row_counts = {}
         for name in last:
             self._begin(f"Computing {name}", name)
