@@ -13,7 +13,7 @@ from benchmarks.bench_run import compare_runs
 from benchmarks.harness import Bench, Contender, Target, call
 
 NAMES = ["id", "customer", "amount", "qty", "day", "note"]
-TOTAL = """
+TOTAL = """prepline: 1
 nodes:
   src: {{type: source, path: {name}}}
   total:
@@ -64,7 +64,8 @@ def total(bench: Bench, path: Path, rows: int) -> Contender:
 
 def first_look(bench: Bench) -> None:
     path = bench.tpch("csv") / "lineitem.csv"
-    flow = prepline.load(bench.flow(f"nodes: {{src: {{type: source, path: '{path}'}}}}", "look"))
+    text = f"prepline: 1\nnodes: {{src: {{type: source, path: '{path}'}}}}"
+    flow = prepline.load(bench.flow(text, "look"))
 
     def look() -> int:
         with prepline.Previewer() as previewer:

@@ -67,6 +67,8 @@ def test_saving_what_was_detected_reads_the_same(read, folder, content):
     [
         ("a,b\n1,2\n3,4,5\n", "a|b|column3\n1|2|∅\n3|4|5"),
         ("a,b\nw,x,y\nw,x,z\n", "a|b|column3\nw|x|y\nw|x|z"),
+        ("a,b\nw,x,y\nw,x,5\n", "a|b|column3\nw|x|y\nw|x|5"),
+        ("a,b\nw,1\nw,2\n\nx,y,z\nx,y,z\n", "a|b|column3\nw|1|∅\nw|2|∅\nx|y|z\nx|y|z"),
         ("a,b,c\n1\n2\n3,4,5\n", "a|b|c\n1|∅|∅\n2|∅|∅\n3|4|5"),
         ('a,b\n"x\ny"\n1,2\n', [["a", "b"], ["x\ny", None], ["1", "2"]]),
         ('"a\nb",c\n1,2\n', [["a\nb", "c"], ["1", "2"]]),

@@ -54,6 +54,13 @@ def _is_labels(row: Row) -> bool:
     return all(_sort_of(cell) == "word" or cell in YEARS for cell in _filled(row))
 
 
+def _is_table(rows: Sequence[Row], has_gap: bool) -> bool:
+    """Whether rows above a wider one are a header and its values, rather than a title."""
+    if len(rows) > 1:
+        return len(rows) > 2 and _heads_values(rows[0], rows[1:])
+    return not has_gap and _is_labels(rows[0]) and len(_filled(rows[0])) == extent(rows[0])
+
+
 def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap: bool) -> bool:
     """Whether the row is a header, and those above it are not part of its table."""
     title_width, width = max(len(_filled(title)) for title in above), len(_filled(row))
@@ -69,6 +76,8 @@ def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap
             return False
     if not _is_labels(row):
         return has_gap and title_width == 1
+    if title_width > 1 and 2 * title_width >= width and _is_table(above, has_gap):
+        return False
     if has_gap or _heads_values(row, below):
         return True
     # All text: a lone word above it may as well be the header of one column, or one of several.
