@@ -60,6 +60,18 @@ class Designer:
     def select(self, node):
         self.card(node).click()
 
+    def drop(self, name, content, at):
+        """Drop a file at a point of the canvas."""
+        self.page.get_by_role("region", name="Canvas").evaluate(
+            """(canvas, [name, content, [x, y]]) => {
+              const dataTransfer = new DataTransfer(), box = canvas.getBoundingClientRect();
+              dataTransfer.items.add(new File([content], name));
+              const place = {clientX: box.x + x, clientY: box.y + y};
+              canvas.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, ...place}));
+            }""",
+            [name, content, at],
+        )
+
     def saved(self):
         """The file's contents, once every edit made so far is in it."""
         self.page.keyboard.press("Control+s")

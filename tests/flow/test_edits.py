@@ -62,7 +62,7 @@ def overlaps(places):
 
 @pytest.mark.parametrize(
     "type",
-    "filter formula select sort limit unique aggregate join combine sql output".split(),  # noqa: SIM905
+    "filter formula select sort limit unique aggregate join combine sql python generate output".split(),  # noqa: SIM905
 )
 def test_a_new_node_shows_rows_at_once(folder, change, previewer, type):
     flow = folder.flow("nodes: {}", **FILES)

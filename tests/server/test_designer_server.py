@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -114,7 +115,16 @@ def test_bad_bodies_are_refused(client):
     assert client.post("/api/flow/edit", content=b" " * (MOST_BODY_BYTES + 1)).status_code == 413
     assert edit(client, {"op": "explode"}).status_code == 422
     assert edit(client, RENAME, RENAME).status_code == 400
-    assert list(client.get("/api/flow").json()["data"]["nodes"]) == ["a"]
+    for label in ("x" * 6_000_000, "\ud83d"):
+        revision = client.get("/api/flow").json()["revision"]
+        edits = [{"op": "set_settings", "node": "a", "settings": {"label": label}}]
+        body, kind = {"revision": revision, "edits": edits}, {"Content-Type": "application/json"}
+        assert (
+            client.post("/api/flow/edit", content=json.dumps(body), headers=kind).status_code == 400
+        )
+    assert client.get("/api/flow").json()["data"]["nodes"] == {
+        "a": {"type": "source", "path": "a.csv"}
+    }
 
 
 def test_uploads_stay_in_the_data_folder_and_replace_nothing(client, folder):

@@ -17,7 +17,7 @@ export const theme = createTheme({
     dark: [
       "#e4e6eb",
       "#c3c7d0",
-      "#9da3b0",
+      "#a7adba",
       "#6d7380",
       "#383c46",
       "#2e313a",

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pydantic_core import to_json
+
 from prepline.errors import PreplineError
 from prepline.files import move_into_place, staging_path
 from prepline.flow.document import MOST_BYTES, Flow, load
@@ -15,6 +17,7 @@ from prepline.flow.edits.draft import Change, ColumnsOf
 from prepline.flow.edits.history import History
 
 SECONDS_BEFORE_SAVING = 0.6
+_TOO_LARGE = f"a flow file holds at most {MOST_BYTES // 1_000_000} MB"
 Saving = Literal["saved", "pending", "conflict", "failed"]
 
 
@@ -33,6 +36,17 @@ class Version:
     saving: Saving
     trouble: str | None  # why it is not being saved
     is_from_disk: bool  # another program made this revision
+
+
+def _as_json(flow: Flow) -> bytes:
+    """Refuses a flow that could be neither saved nor sent to the page."""
+    try:
+        content = to_json(flow.data)
+    except ValueError:
+        raise PreplineError("this edit holds broken text, or is nested too deeply.") from None
+    if len(content) > MOST_BYTES:
+        raise PreplineError(f"{_TOO_LARGE}. Keep large tables in files of their own.")
+    return content
 
 
 class Document:
@@ -79,7 +93,7 @@ class Document:
         with self._lock:
             self._require(revision)
             result = edited(self.flow, edits, columns_of)
-            if repr(result.flow.data) != repr(self.flow.data):
+            if _as_json(result.flow) != to_json(self.flow.data):
                 self._history.record(result.flow, merge)
                 self._changed()
             return self.version(), result.added
@@ -154,7 +168,7 @@ class Document:
 
     def _write(self, content: bytes) -> None:
         if len(content) > MOST_BYTES:
-            raise OSError(0, f"a flow file holds at most {MOST_BYTES // 1_000_000} MB")
+            raise OSError(0, _TOO_LARGE)
         staged = staging_path(self.path)
         try:
             staged.write_bytes(content)

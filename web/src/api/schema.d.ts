@@ -848,6 +848,8 @@ export interface components {
              * @description Null while its settings have problems.
              */
             summary: string | null;
+            /** Is Disabled */
+            is_disabled: boolean;
             /** Position */
             position: [
                 number,

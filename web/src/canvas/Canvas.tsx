@@ -122,7 +122,6 @@ function Drawing({ firstView }: { firstView: Viewport }) {
       deleteKeyCode={null}
       panActivationKeyCode={null}
       multiSelectionKeyCode={ADDING_KEYS}
-      selectNodesOnDrag={false}
       elevateNodesOnSelect={false}
       zoomOnDoubleClick={false}
       connectOnClick={false}

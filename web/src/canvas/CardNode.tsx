@@ -11,6 +11,7 @@ import { handlesOf, nameOf } from "./elements";
 
 /** The card's state, and the words for it. */
 function stateOf(card: Card, state: NodeState | undefined): [string, string] {
+  if (card.is_disabled) return ["blocked", "Disabled"];
   const unwired = card.slots.find(({ name }) => !card.inputs.some((wire) => wire.slot === name));
   const { problems = [], blocked_by = [], counts = {}, columns = {} } = state ?? {};
   if (problems.length && unwired) {

@@ -1,6 +1,6 @@
 import { Button, Group, Modal, Skeleton, Stack } from "@mantine/core";
 import { IconFileExport, IconPlayerPlayFilled } from "@tabler/icons-react";
-import { useEffect, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { ApiError, answer, api, type Problem, type Schemas } from "../api/client";
 import { ProblemList } from "../shell/ProblemList";
 import { closeDialog } from "../shell/ui";
@@ -52,6 +52,14 @@ export function RunDialog({ until, afresh }: { until?: string; afresh?: boolean 
     intent && isCurrent && ![...intent.variables, ...intent.targets].some((one) => one.problem);
   const writes = Boolean(intent?.targets.length);
 
+  // Once, so that Enter starts the run, and a value being typed keeps the focus.
+  const runButton = useRef<HTMLButtonElement>(null);
+  const hasLoaded = Boolean(intent);
+  useEffect(() => {
+    const timer = setTimeout(() => hasLoaded && runButton.current?.focus());
+    return () => clearTimeout(timer);
+  }, [hasLoaded]);
+
   async function start(write: boolean) {
     if (!isReady) return;
     setIsStarting(true);
@@ -96,6 +104,7 @@ export function RunDialog({ until, afresh }: { until?: string; afresh?: boolean 
             </Button>
           )}
           <Button
+            ref={runButton}
             leftSection={<IconPlayerPlayFilled size={13} aria-hidden />}
             disabled={!isReady}
             loading={isStarting}

@@ -6,7 +6,7 @@ import { answer, api } from "../api/client";
 import { Canvas } from "../canvas/Canvas";
 import { ResultsPane } from "../results/ResultsPane";
 import { resumeRun } from "../run/runs";
-import { checkStatus, openFlow, useDesigner } from "../store";
+import { checkStatus, openFlow, refreshStates, useDesigner } from "../store";
 import { messageOf } from "../words";
 import { Boundary } from "./Boundary";
 import { Dialogs } from "./Dialogs";
@@ -126,6 +126,7 @@ function watchSaving() {
   const timer = setInterval(check, MS_BETWEEN_CHECKS);
   const listening = new AbortController();
   document.addEventListener("visibilitychange", check, listening);
+  addEventListener("focus", refreshStates, listening); // a source may have changed meanwhile
   addEventListener("beforeunload", warn, listening);
   return () => {
     clearInterval(timer);

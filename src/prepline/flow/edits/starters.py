@@ -65,6 +65,12 @@ def _sql(_: Draft, settings: Settings) -> Settings:
     return {"query": trees.to_sql(exp.select("*").from_(table))}
 
 
+def _python(_: Draft, settings: Settings) -> Settings:
+    if not settings.get("inputs"):
+        return {}
+    return {"code": "def transform(rows, *others):\n    return rows\n"}
+
+
 def _output(draft: Draft, settings: Settings) -> Settings:
     if settings.keys() & {"path", "connection"}:
         return {}
@@ -83,6 +89,8 @@ _STARTERS: dict[str, Callable[[Draft, Settings], Settings]] = {
     "aggregate": _aggregate,
     "join": _join,
     "sql": _sql,
+    "python": _python,
+    "generate": lambda *_: {"start": 1, "end": 10},
     "output": _output,
 }
 

@@ -1,0 +1,102 @@
+"""The designer in Chromium: loading the page, a canvas of 300 nodes, a form of 1,000 columns."""
+
+from statistics import mean, median
+
+import duckdb
+from playwright.sync_api import Page
+
+from benchmarks._browser import designer, new_page
+from benchmarks.harness import Bench
+
+ROUNDS = 5
+CHAINS, LINKS = 15, 20
+WIDE = """\
+prepline: 1
+nodes:
+  wide: {type: source, path: wide.parquet}
+  chosen: {type: select, input: wide}
+"""
+# Gives the time of the frame after the one in which an element has this text.
+PAINTED = """
+window.painted = (selector, text) => new Promise((resolve) => {
+  const look = () => document.querySelector(selector)?.textContent.includes(text)
+    ? setTimeout(() => resolve(performance.now()))
+    : requestAnimationFrame(look);
+  look();
+});"""
+CLICK = """async ([clicked, selector, text]) => {
+  const start = performance.now();
+  document.querySelector(clicked).click();
+  return await painted(selector, text) - start;
+}"""
+FRAMES = """async (kind) => {
+  const pane = document.querySelector(".react-flow__pane"), times = [];
+  const list = [...document.querySelectorAll(".form-panel *")].find((e) => e.scrollHeight > 9000);
+  const mouse = (type, x) => pane.dispatchEvent(new MouseEvent(
+    type, {clientX: 1100 - x, clientY: 520 - x / 4, view: window, bubbles: true, buttons: 1}));
+  const place = () => list?.scrollTop ?? document.querySelector(".react-flow__viewport").style.transform;
+  const before = place();
+  if (kind === "pan") mouse("mousedown", 0);
+  for (let frame = 1; frame <= 120; frame++) {
+    kind === "pan" ? mouse("mousemove", frame * 12) : list.scrollBy(0, 40);
+    times.push(await new Promise(requestAnimationFrame));
+  }
+  if (kind === "pan") mouse("mouseup", 0);
+  if (place() === before) throw new Error("nothing moved");
+  return times.slice(1).map((time, frame) => time - times[frame]);
+}"""
+
+
+def run(bench: Bench) -> None:
+    columns = ", ".join(f"range AS c{number}" for number in range(1000))
+    duckdb.sql(f"SELECT {columns} FROM range(100)").to_parquet(str(bench.folder / "wide.parquet"))
+    reference, wide = bench.reference_flow(), bench.flow(WIDE, "wide")
+    # Each is opened once, so that the server has not read it before.
+    large = [bench.flow(_large_flow(bench, n), f"large{n}") for n in range(ROUNDS)]
+    times: dict[str, list[float]] = {"page": [], "canvas": [], "form": []}
+    with designer(bench.folder) as (server, browser):
+        for flow in large:
+            page = new_page(browser)
+            page.add_init_script(PAINTED)
+            page.goto(server.address(reference.name), wait_until="commit")
+            times["page"].append(page.evaluate("painted('[data-card=large]', 'columns')"))
+
+            page.evaluate(CLICK, [".toolbar-home", ".home-flows", wide.name])
+            times["canvas"].append(_open(page, flow.name, "n0_0"))
+            page.evaluate("painted('[data-card=n0_0]', 'columns')")
+            panning = page.evaluate(FRAMES, "pan")
+            page.keyboard.press("f")
+            page.locator("[data-card]").nth(CHAINS * LINKS - 1).wait_for()
+            panning_all = page.evaluate(FRAMES, "pan")
+
+            page.evaluate(CLICK, [".toolbar-home", ".home-flows", wide.name])
+            _open(page, wide.name, "chosen")
+            form = ["[data-card=chosen]", ".form-panel", "1,000 of 1,000"]
+            times["form"].append(page.evaluate(CLICK, form))
+            scrolling = page.evaluate(FRAMES, "scroll")
+            page.close()
+
+    bench.judge("The page usable, with an empty cache", median(times["page"]), 1500, " ms")
+    bench.judge("Opening 300 nodes", median(times["canvas"]), 1000, " ms")
+    bench.judge("A frame while panning them, mean", mean(panning), 34, " ms")
+    bench.judge("The same with all 300 in view", mean(panning_all), 34, " ms")
+    bench.judge("Opening a form of 1,000 columns", median(times["form"]), 1000, " ms")
+    bench.judge("A frame while scrolling it, mean", mean(scrolling), 34, " ms")
+
+
+def _open(page: Page, flow: str, node: str) -> float:
+    return page.evaluate(CLICK, [f'a[href$="{flow}"]', f"[data-card={node}]", node])
+
+
+def _large_flow(bench: Bench, variant: int) -> str:
+    lines = ["prepline: 1", "nodes:"]
+    for chain in range(CHAINS):
+        orders = (bench.tpch() / "orders.parquet").as_posix()
+        lines.append(f'  n{chain}_0: {{type: source, path: "{orders}"}}')
+        for link in range(1, LINKS):
+            value = f"o_totalprice + {variant}{chain}{link}"
+            step = (
+                f"filter, where: {value} > 0" if link % 2 else f"formula, columns: {{x: {value}}}"
+            )
+            lines.append(f"  n{chain}_{link}: {{input: n{chain}_{link - 1}, type: {step}}}")
+    return "\n".join(lines)
