@@ -1,5 +1,7 @@
 """The `prepline` command. Each subcommand is a module here that defines `command`."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ import click
 from prepline.errors import Cancelled, PreplineError
 
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 300_000
 # With their summaries here, `prepline --help` imports none of them.
 COMMANDS = {
     "demo": "Copy the examples to a folder and open the designer.",
@@ -17,6 +20,7 @@ COMMANDS = {
     "check": "Report every problem of a flow. Writes nothing.",
     "preview": "Show the rows of a node.",
     "run": "Run a flow and write its outputs.",
+    "import-dpe": "Turn a Salesforce Data Processing Engine definition into a flow.",
 }
 
 
@@ -43,6 +47,9 @@ def prepline() -> None:
 
 
 def main() -> None:
+    # Importing makes many objects and little garbage, so looking for it would slow every start.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # and the same goes for the end
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a Windows pipe is not UTF-8 by default
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,1 @@
+"""Other tools' definitions, turned into flows."""

@@ -1,0 +1,94 @@
+"""Filter nodes, static and dynamic."""
+
+import re
+from contextlib import suppress
+
+from prepline.errors import PreplineError
+from prepline.expressions.filter_variable import OPERATORS, read_filter
+from prepline.expressions.literals import split_list
+from prepline.expressions.logic import parse_logic
+from prepline.importers.dpe.definition import Record
+from prepline.importers.dpe.draft import Settings, Step
+from prepline.importers.dpe.fields import LIST, Field, Table
+from prepline.importers.dpe.formulas import Translator
+
+_OPERATORS = OPERATORS | {
+    "GreaterThanOrEqual": "greater_or_equal",
+    "LessThanOrEqual": "less_or_equal",
+    "Not Equals": "not_equals",
+}
+_ON_TEXT = ("contains", "not_contains", "starts_with", "ends_with")
+_ON_NO_VALUE = {"equals": "is_null", "not_equals": "is_not_null"}
+_ON_A_LIST = {"equals": "contains", "not_equals": "not_contains"}
+_KEEPS_NULLS = "NotEquals, NotIn and DoesNotContain keep rows whose field is null."
+_NUMBER = re.compile(r"\d+")
+
+
+def filter_rows(step: Step) -> Table:
+    record, rows = step.record, step.input()
+    criteria = record.records("criteria")
+    if record.flag("isDynamicFilter") or (record.text("filterParameterName") and not criteria):
+        return _dynamic(step, rows)
+    numbered = {item.number("sequence") or n: item for n, item in enumerate(criteria, 1)}
+    if not criteria or len(numbered) < len(criteria):
+        raise PreplineError("the filter needs criteria, each with a sequence of its own.")
+    logic = " ".join(record.text("filterCondition").upper().split())
+    used = sorted({int(n[:10]) for n in _NUMBER.findall(logic)} & {*numbered} or numbered)
+    if logic:
+        parse_logic(logic, used)
+    for number in numbered.keys() - used:
+        field = numbered[number].text("sourceFieldName")
+        step.assume(
+            f"Criterion {number}, on {field}, is left out: filterCondition does not use it."
+        )
+    if "OR" in logic and "AND" in logic:
+        step.assume("Where there are no brackets, AND binds tighter than OR.")
+    # A flow numbers its conditions by their places.
+    logic = _NUMBER.sub(lambda number: str(used.index(int(number[0])) + 1), logic)
+    conditions = [_condition(step, rows, numbered[number]) for number in used]
+    is_all = "OR" not in logic and "NOT" not in logic
+    return step.then(rows, "rows", "filter", conditions=conditions, logic=None if is_all else logic)
+
+
+def _dynamic(step: Step, rows: Table) -> Table:
+    variable = step.draft.variable(step.record.needed("filterParameterName"))
+    step.assume(_KEEPS_NULLS)
+    with suppress(PreplineError):  # the variable reports a bad default itself
+        for criterion in read_filter(variable.given).criteria:
+            if found := rows.find(criterion.column):
+                _expect(step, found, OPERATORS[criterion.operator], criterion.value or "")
+    return step.then(rows, "rows", "filter", variable=variable.name)
+
+
+def _condition(step: Step, rows: Table, item: Record) -> Settings:
+    found = rows.get(item.needed("sourceFieldName"))
+    operator, value = item.choice("operator", _OPERATORS), item.verbatim("value")
+    operand: Settings = {"value": value}
+    if operator in _ON_NO_VALUE.values():
+        step.assume("An empty cell is null; a formula's empty text is not.")
+        return {"column": found.column, "operator": operator}
+    if name := item.text("inputVariable"):
+        given = Translator(step, rows).variable(name)
+        operand, value = {"variable": name}, step.draft.variable(name).given
+        value = value if given.kind == "text" else ""
+    elif not value and operator in _ON_NO_VALUE:
+        step.assume("A comparison with no value tests for null.")
+        return {"column": found.column, "operator": _ON_NO_VALUE[operator]}
+    _expect(step, found, operator, value)
+    if found.type == LIST:
+        step.assume("A multi-value field matches if one of its values is the whole text.")
+        operator = _ON_A_LIST.get(operator, operator)
+    if found.type.kind in ("text", "list", None):
+        step.assume("Filters on text are case-sensitive.")
+    if operator.startswith("not_"):
+        step.assume(_KEEPS_NULLS)
+    if operator in ("in", "not_in"):
+        step.assume("A list is split at every comma, and its items are trimmed.")
+    return {"column": found.column, "operator": operator, **operand}
+
+
+def _expect(step: Step, found: Field, operator: str, value: str) -> None:
+    if operator in _ON_TEXT:
+        step.expect_text(found)
+    for item in split_list(value) if operator in ("in", "not_in") else [value]:
+        step.expect_value(found, item)
