@@ -58,9 +58,4 @@ def _report(imported: Imported) -> Iterator[str]:
     if places:
         yield "\nAssumed, where Salesforce's behaviour is not documented:"
         yield from (f"  {text}\n    in {', '.join(nodes)}" for text, nodes in places.items())
-    if imported.to_do:
-        yield "\nTo do:"
-        yield from (f"  {notice}" for notice in imported.to_do)
-    if imported.exports:
-        yield "\nExport this data:"
-        yield from (f"  {place}\n    {query}" for place, query in imported.exports.items())
+    yield from (f"\n{section}" for section in imported.next_steps())

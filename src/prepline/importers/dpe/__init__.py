@@ -7,9 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from prepline.errors import Notice, PreplineError
+from prepline.errors import Notice, PreplineError, plural
 from prepline.flow.document import FORMAT_VERSION, Flow
-from prepline.flow.layout import arrange
+from prepline.flow.layout import COLUMN, ROW, arrange
 from prepline.importers.dpe.convert import convert
 from prepline.importers.dpe.data import Data, relative
 from prepline.importers.dpe.definition import MOST_BYTES, Record, read_definition
@@ -17,6 +17,7 @@ from prepline.importers.dpe.draft import Draft
 from prepline.project import SETTINGS_FILE, Project
 
 __all__ = ["MOST_BYTES", "Imported", "import_definition", "import_file"]
+_NOTE_CHARACTERS, _NOTE_LINE_HEIGHT = 110, 20
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,28 @@ class Imported:
     to_do: list[Notice]  # what stands between the user and a run
     exports: dict[str, str]  # where data is missing, with the SOQL query that would export it
     assumptions: list[Notice]  # each is in its node's description too
+
+    def next_steps(self) -> Iterator[str]:
+        if self.to_do:
+            yield "\n".join(["To do:", *(f"  {notice}" for notice in self.to_do)])
+        if self.exports:
+            queries = (f"  {place}\n    {query}" for place, query in self.exports.items())
+            yield "\n".join(["Export this data:", *queries])
+
+    def summary(self) -> str:
+        return (
+            f"{plural(len(self.flow.nodes), 'node')}, with "
+            f"{plural(len(self.assumptions), 'assumption')} in their descriptions."
+        ) + (" The note on the canvas says what is left to do." if self.to_do else "")
+
+    def with_a_note(self) -> Flow:
+        """The flow with its next steps above it on the canvas, for those who have no terminal."""
+        if not (text := "\n\n".join(self.next_steps())):
+            return self.flow
+        lines = sum(1 + len(line) // _NOTE_CHARACTERS for line in text.split("\n"))
+        height = (lines + 2) * _NOTE_LINE_HEIGHT
+        note = {"text": text, "at": [0, -height - ROW // 2], "size": [3 * COLUMN, height]}
+        return self.flow.changed(self.flow.data | {"notes": {"next_steps": note}})
 
 
 def import_file(

@@ -48,15 +48,16 @@ class Function:
 def compare(operation: type[exp.Expr], left: Value, right: Value) -> Value:
     if operation in (exp.EQ, exp.NEQ):
         for value, other in ((left, right), (right, left)):
-            is_no_value = other.is_null or (other.is_empty_text and value.kind != "text")
-            if is_no_value:
+            if isinstance(other.tree, exp.Boolean) and value.kind == "boolean":
+                return value if other.tree.this == (operation is exp.EQ) else _opposite(value)
+            if other.is_null or (other.is_empty_text and value.kind != "text"):
                 test = _is_blank(value) if other.is_empty_text else values.is_null(value)
                 return test if operation is exp.EQ else _opposite(test)
     return binary(operation, BOOLEAN, _comparable(left, right), _comparable(right, left))
 
 
 def _opposite(test: Value) -> Value:
-    if isinstance(test.tree, exp.Is):
+    if isinstance(test.tree, exp.Is) and isinstance(test.tree.expression, exp.Null):
         return values.is_null(Value(test.tree.this.unnest()), negated=True)
     return values.unary(exp.Not, BOOLEAN, test)
 

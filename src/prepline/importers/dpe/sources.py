@@ -98,6 +98,7 @@ def _read_csv(step: Step, wanted: list[Wanted]) -> tuple[Table, list[Field]]:
 def read_object(step: Step, name: str, wanted: list[Wanted]) -> tuple[Table, list[Field]]:
     """The object's rows with all their columns, and the column of each wanted field."""
     data = step.draft.data
+    place = data.place(name)
     step.draft.needed.setdefault(name, {}).update(dict.fromkeys(w.name for w in wanted))
     header = data.header(name)
     related: dict[str, list[Wanted]] = {}
@@ -112,7 +113,7 @@ def read_object(step: Step, name: str, wanted: list[Wanted]) -> tuple[Table, lis
     joined = [field for fields in related.values() for field in fields]
     own = [field for field in wanted if field not in joined]
     keys = [Wanted(key, key, TEXT) for key in map(lookup_field, related)]
-    rows, read = _read(step, name, data.place(name), [*own, *keys], is_there=data.has(name))
+    rows, read = _read(step, name, place, [*own, *keys], is_there=data.has(name))
     found = dict(zip([*own, *keys], read, strict=True))
     for key, (relationship, fields) in zip(keys, related.items(), strict=True):
         other = _related_object(relationship)

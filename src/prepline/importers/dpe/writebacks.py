@@ -29,7 +29,7 @@ def writeback(step: Step) -> Table:
     mode = record.choice("operationType", _MODES, "Overwrite" if is_dataset else "Insert")
     if not record.text("operationType"):
         step.assume(f"With no operationType, it {'overwrites' if is_dataset else 'inserts'}.")
-    header = data.header(target)
+    place, header = data.place(target), data.header(target)
     rows, mapped = _mapping(step, header)
     keys = _keys(record, list(mapped)) if mode in ("update", "upsert", "delete") else []
     if mode == "upsert" and not keys:
@@ -52,7 +52,7 @@ def writeback(step: Step) -> Table:
         "write",
         "output",
         input=rows.node,
-        **data.place(target),
+        **place,
         mode=mode,
         keys=keys,
         columns={name: found.column for name, found in mapped.items()},
