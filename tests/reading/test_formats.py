@@ -1,5 +1,7 @@
 import gzip
 import io
+import subprocess
+import sys
 from datetime import date, datetime, time
 from decimal import Decimal
 
@@ -7,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from support import cells
+from support import Folder, cells
 
 from prepline.connectors.readers import text
 
@@ -327,3 +329,36 @@ def test_json_with_no_records_has_the_declared_columns(read):
     assert "empty" in read.refusal("[]", "in.json")
     table = read(name="in.json", types={"id": "integer", "day": "date"})
     assert (table.rows, table.kinds) == ([["id", "day"]], ["integer", "date"])
+
+
+def test_a_run_on_csv_does_not_load_arrow(folder):
+    flow = "nodes: {src: {type: source, path: a.csv}, out: {type: output, input: src, path: b.csv}}"
+    folder.flow(flow, a='n,day\n"1,5",25/04/2025\n')
+    code = (
+        "import sys, prepline; prepline.run(prepline.load('flow.yaml')); print(list(sys.modules))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=folder.path, capture_output=True, text=True, check=True
+    )
+    assert "'pyarrow'" not in done.stdout
+    assert folder.read_csv("b.csv") == cells("n|day\n1.5|2025-04-25")
+
+
+def test_a_file_named_on_the_command_line_may_have_brackets(folder, tmp_path_factory):
+    path = tmp_path_factory.mktemp("outside") / "sales [old].csv"
+    path.write_text("n\n1\n")
+    folder.flow('variables: {data: {type: file}}\nnodes: {src: {type: source, path: "${data}"}}')
+    assert folder.rows("src", data=str(path)) == cells("n\n1")
+
+
+def test_a_name_with_a_wildcard_does_not_read_its_neighbours(read, folder):
+    folder.write("in 1.csv", "n\n1\n")
+    assert read("n\n2\n", "in [1].csv").body == [["2"]]
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.parquet"])
+def test_a_project_folder_may_have_brackets(tmp_path, name):
+    folder = Folder(tmp_path / "data [2025]")
+    folder.write(name, "n\n1\n" if name == "in.csv" else parquet(n=[1]))
+    folder.flow(f"nodes: {{src: {{type: source, path: {name}}}}}")
+    assert folder.rows("src") == cells("n\n1")

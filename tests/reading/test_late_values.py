@@ -250,3 +250,8 @@ def test_a_misfit_near_the_start_is_settled_without_the_rest(folder, monkeypatch
             source = open_files(files, ReadSettings(), site)
             states.append((source.columns[0].kind, "v" in source.unchecked))
     assert states == [("decimal", True), ("text", False)]
+
+
+def test_a_node_may_use_a_key_that_only_late_records_have(read):
+    content = '{"v": 1}\n' * ROWS + '{"v": 2, "mark": "z"}'
+    assert read(content, "in.jsonl", then=LAST).rows == cells("v|mark\n2|z")

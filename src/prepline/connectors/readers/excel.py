@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from types import NoneType
 from typing import Any
@@ -11,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     PasswordError,
@@ -30,7 +32,7 @@ from prepline.connectors.source import Site
 from prepline.errors import Notice, PreplineError, unknown
 from prepline.expressions.reading import case, equal
 
-CELLS_SAMPLED = 100_000
+CELLS_SAMPLED = 20_000
 LARGEST_EXACT = 2**53
 _ARROW_TYPES = {str: pa.string(), float: pa.float64(), date: pa.date32(), bool: pa.bool_()}
 
@@ -83,8 +85,7 @@ def read_sheets(file: File, settings: ReadSettings, site: Site) -> list[Part]:
 
         def read(name: str) -> Sheet:
             cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            rows = cells.to_python(preserve_errors=True, empty_as_none=True)
-            return Sheet(file, name, rows, (cells.start or (0, 0))[0], settings, site)
+            return Sheet(file, cells, settings, site)
 
         if settings.sheet:
             wanted = [settings.sheet] if isinstance(settings.sheet, str) else settings.sheet
@@ -103,29 +104,30 @@ class Sheet(Part):
     habit = "workbook"
 
     def __init__(
-        self,
-        file: File,
-        name: str,
-        rows: list[list[Any]],
-        rows_above: int,
-        settings: ReadSettings,
-        site: Site,
+        self, file: File, sheet: CalamineSheet, settings: ReadSettings, site: Site
     ) -> None:
-        self.file, self.sheet, self.names, self.notices = file, name, [], []
+        self.file, self.sheet, self.names, self.notices = file, sheet.name, [], []
         self.origins, self.list_types = {}, {}
-        self.detected = {"format": "excel", "sheet": settings.sheet or name}
-        shown, mark = f'the sheet "{name}" of {file}', settings.decimal or "."
-        looked_at = (settings.header_row or 0) + 25 * header.ROWS_LOOKED_AT
-        top = [list[str]()] * rows_above + [_texts(row, mark) for row in rows[:looked_at]]
+        self.detected = {"format": "excel", "sheet": settings.sheet or sheet.name}
+        if sheet.start is None:
+            return
+        shown, mark = f'the sheet "{sheet.name}" of {file}', settings.decimal or "."
+        # One flat list, from row 1: a list for each row keeps the garbage collector busy.
+        rows = sheet.iter_rows(preserve_errors=True, empty_as_none=True)
+        cells, width = list(chain.from_iterable(rows)), sheet.width
+        top: list[list[str]] = []
+        wanted = header.ROWS_LOOKED_AT
+        for at in range(0, len(cells), width):
+            top.append(_texts(cells[at : at + width], mark))
+            wanted -= len(top) > (settings.header_row or 0) and not header.is_empty(top[-1])
+            if not wanted:
+                break
         if all(map(header.is_empty, top)):
-            top += [_texts(row, mark) for row in rows[looked_at:]]
-            if all(map(header.is_empty, top)):
-                return
+            return
         number, self.notices = header.header_of(top, settings.header_row, shown)
         self.detected["header_row"] = number
-        body = rows[max(number - rows_above, 0) :]
         titles = top[number - 1] if number else []
-        columns = list(zip(*body, strict=True)) or [()] * len(titles)
+        columns = [cells[number * width + index :: width] for index in range(width)]
         used = [
             index
             for index, column in enumerate(columns)
@@ -134,13 +136,11 @@ class Sheet(Part):
         start, end = used[0], used[-1] + 1
         self.names, renamed = header.name_columns(titles[start:end], end - start, shown)
         self._store(columns[start:end], mark, site)
-        last = _texts(body[-1], mark) if body else []
-        self.notices += renamed + header.notices_about_rows(
-            len(body) - self._table.rows, last, shown
-        )
+        empty_rows, last = len(columns[0]) - self._table.rows, _texts(cells[-width:], mark)
+        self.notices += renamed + header.notices_about_rows(empty_rows, last, shown)
 
     def _store(self, columns: Sequence[Sequence[Any]], mark: str, site: Site) -> None:
-        arrays, texts = {}, []
+        arrays, texts, filled = {}, [], []
         for index, column in enumerate(columns):
             name, types = field_name(index), set(map(type, column)) - {NoneType}
             if float in types and (len(types) == 1 or _has_fractions(column)):
@@ -152,10 +152,13 @@ class Sheet(Part):
             cell = trees.column(name)
             text = _number_text(cell, mark) if types == {float} else trees.cast(cell, "VARCHAR")
             texts.append(trees.named(trees.call("nullif", text, trees.text("")), name))
-        row = trees.call("concat", *map(trees.column, arrays))
-        has_values = trees.call("trim", row, trees.text(header.BLANKS)).neq("")
-        query = trees.select([exp.Star()], trees.select(texts, trees.table("cells")))
-        sql = trees.to_sql(query.where(has_values, copy=False))
+            is_text = arrays[name].type == pa.string()
+            value = trees.call("trim", cell.copy(), trees.text(header.BLANKS)).neq("")
+            filled.append(
+                (value if is_text else trees.negated(trees.is_null(cell.copy())), exp.true())
+            )
+        query = trees.select(texts, trees.table("cells"))
+        sql = trees.to_sql(query.where(case(*filled), copy=False))
         self._table = site.engine.store(sql, cells=pa.table(arrays))
         sampled = site.engine.rows(f"FROM {self._table.sql} LIMIT {CELLS_SAMPLED // len(columns)}")
         self.sample = parts.tally(list(zip(*sampled, strict=True)) or [()] * len(columns), [None])

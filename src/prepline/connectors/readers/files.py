@@ -38,8 +38,14 @@ class File:
 
 
 def literal(path: Path) -> str:
-    """The path for the engine, which takes every one for a pattern."""
-    return glob.escape(str(path))
+    """The path for the engine, which takes it for a pattern first.
+
+    It is escaped only where it would match another file, since the engine compares it as written
+    with the paths that it may reach.
+    """
+    text = str(path)
+    matches_others = glob.has_magic(text) and set(glob.glob(text)) - {text}  # noqa: PTH207
+    return glob.escape(text) if matches_others else text
 
 
 def is_private(name: str) -> bool:
