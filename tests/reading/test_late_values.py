@@ -255,3 +255,7 @@ def test_a_misfit_near_the_start_is_settled_without_the_rest(folder, monkeypatch
 def test_a_node_may_use_a_key_that_only_late_records_have(read):
     content = '{"v": 1}\n' * ROWS + '{"v": 2, "mark": "z"}'
     assert read(content, "in.jsonl", then=LAST).rows == cells("v|mark\n2|z")
+
+
+def test_late_empty_lines_in_one_column_are_no_rows(read):
+    assert read("n\n" + "1\n" * ROWS + '\n""\n2\n\n').body[-3:] == [["1"], [None], ["2"]]

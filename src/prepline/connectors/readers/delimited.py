@@ -86,7 +86,8 @@ class Delimited(Part):
         full = (i for i, values in enumerate(self.sample) if self._is_full(values, len(kept)))
         has_empty = any(row and not self._is_kept(row) for row in below)
         self._witness = None if has_empty else next(full, None)
-        self._filters_rows = has_empty or self._witness is None
+        # In a file of one column, the engine takes an empty line for a null.
+        self._filters_rows = has_empty or self._witness is None or self._width == 1
         self._is_rewritten = bool(
             splitter.stray_quotes
             or splitter.is_spaced

@@ -105,7 +105,7 @@ def stray(name: str, value: str, among: str) -> Guess:
         True: f'If it is one, set types: {{"{name}": {kind}}} or {setting} on the source.',
         False: "To make such values null, convert the column in a select with on_error: blank.",
     }
-    is_close = is_number(value) if among == "number" else is_moment(value)
+    is_close = is_number(value) and "%" not in value if among == "number" else is_moment(value)
     return Guess(
         TEXT,
         f'"{name}" is text, because "{value[:80]}" is not a plain {among}. {ways_out[is_close]} '

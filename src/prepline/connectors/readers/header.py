@@ -68,7 +68,7 @@ def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap
     is_phrase = " " in first[0].strip()
     if width == title_width == len(above) == len(row) == 1:
         return has_gap and is_phrase and _is_labels(row) and _heads_values(row, below)
-    if width <= title_width or (not below and not has_gap):
+    if width <= title_width or not (below or has_gap or (is_phrase and len(first) > 1)):
         return False
     if below and median_high(len(_filled(other)) for other in below) <= title_width:
         is_sparse = median_high(map(len, below)) >= width and title_width == 1
@@ -82,7 +82,7 @@ def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap
         return True
     # All text: a lone word above it may as well be the header of one column, or one of several.
     is_narrow = title_width == 1 or 2 * title_width < width
-    return is_narrow and bool(first[0].strip()) and (is_phrase or len(above) > 1)
+    return is_narrow and bool(first[0].strip()) and (is_phrase or len(above) > 1 or len(first) > 2)
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:

@@ -9,7 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from sqlglot import exp
@@ -126,7 +126,7 @@ class _Flat:
         if type(item) is Number:
             shape = (len(item), item.find("."), "e" in item.lower(), item[0] == "-")
             key.items[shape] = max(item, key.items.get(shape, ""))
-            if (len(item) > 15 or shape[2]) and Decimal(repr(float(item))) != Decimal(item):
+            if (len(item) > 15 or shape[2]) and not _is_a_float(item):
                 key.outgrows_floats = True
         return item if isinstance(item, str) else as_text(item)
 
@@ -147,6 +147,13 @@ class _Flat:
 
     def shape(self) -> list[object]:
         return [(key.name, key.index, _origin(key), _list_type(key)) for key in self.columns()]
+
+
+def _is_a_float(number: str) -> bool:
+    try:
+        return Decimal(repr(float(number))) == Decimal(number)
+    except InvalidOperation:  # an absurd exponent
+        return False
 
 
 def _origin(key: _Key) -> Origin:
