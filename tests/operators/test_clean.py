@@ -32,6 +32,7 @@ def clean(folder, values, step, more=""):
         ("upper", "∅|∅", "∅|∅"),
         ("extract, pattern: '(\\d+)ml', group: 1", "Soap 25ml|∅", "25|∅"),
         ("parse_date, date_format: '%d/%m/%Y'", "03/04/2025|∅", "2025-04-03|∅"),
+        ("parse_integer", "1|2", "1|2"),
         ("parse_number, decimal: ','", "1.234,5|2", "1234.5|2.0"),
     ],
 )

@@ -1,5 +1,5 @@
 import pytest
-from operator_cases import one_node, says
+from operator_cases import one_node, says, then
 
 AMOUNTS = "shop|amount|nothing\na|0.02|∅\na|∅|∅\na|0.01|∅\na|0.02|∅\nb|∅|∅"
 
@@ -37,3 +37,19 @@ def test_percentiles_and_lists(folder, measure, expected):
 def test_refusals(folder, measure, words):
     aggregate(folder, measure)
     says(folder.refusal("it"), words)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "aggregate, measures: [{name: x, function: first, column: n}]",
+        "window, measures: [{name: x, function: lag, column: n}]",
+        "pivot, names_from: name, values_from: n, function: last",
+        "unpivot, columns: [n], names_to: was, values_to: x",
+    ],
+)
+def test_values_picked_from_numbers_with_a_stray_one_are_not_sorted_as_text(folder, settings):
+    table = "name|n\n" + "\n".join(f"x|{n}" for n in [*range(30), "n/a"])
+    one_node(folder, f"input: t, type: {settings}", t=table)
+    then(folder, "sorted", "type: sort, input: it, by: [{column: x}]")
+    says(folder.refusal("sorted"), "cannot be put in order...n/a")

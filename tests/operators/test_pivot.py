@@ -2,6 +2,8 @@ import pytest
 from operator_cases import column, one_node, says, then
 from support import cells
 
+from prepline.operators import pivot
+
 SALES = """
     shop|year|kind|amount|nothing
     b|2025|tea|1.50|∅
@@ -47,7 +49,9 @@ PIVOT = "type: pivot, input: t, group_by: [shop], "
         ),
     ],
 )
-def test_pivot(folder, settings, expected):
+@pytest.mark.parametrize("most_filtered", [20, 0], ids=["narrow", "wide"])
+def test_pivot(folder, monkeypatch, most_filtered, settings, expected):
+    monkeypatch.setattr(pivot, "MOST_FILTERED", most_filtered)
     one_node(folder, PIVOT + settings, t=SALES)
     assert folder.rows("it") == cells(expected)
 
@@ -70,6 +74,16 @@ def test_pivot(folder, settings, expected):
 def test_pivot_refusals(folder, settings, words):
     one_node(folder, PIVOT + settings, t=SALES)
     says(folder.refusal("it"), words)
+
+
+@pytest.mark.parametrize("most_filtered", [20, 0], ids=["narrow", "wide"])
+def test_a_null_among_numbers_has_its_column(folder, monkeypatch, most_filtered):
+    monkeypatch.setattr(pivot, "MOST_FILTERED", most_filtered)
+    settings = "type: pivot, input: t, names_from: a, values_from: b, names: "
+    one_node(folder, f"{settings}[(null), 2, 2.4]", t="a|b\n2|x\n∅|y")
+    assert folder.rows("it") == cells("(null)|2|2.4\ny|x|∅")
+    one_node(folder, f"{settings}[(null), 2.4]", t="a|b\n2|x\n∅|y")
+    says(folder.refusal("it"), '"2", which is not among the names')
 
 
 def test_names_are_data_and_not_sql(folder):

@@ -12,6 +12,7 @@ from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, Rule
 from prepline.operators.measures import InOrder, Statistic, measured, only_where, percentile
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
+from prepline.operators.snippets import doubts_of
 from prepline.settings import ColumnName, NewColumnName, NodeRef
 
 
@@ -99,7 +100,9 @@ class Aggregate(Operator):
             with about(setting=f"measures.{numbered[0]}"):
                 return trees.named(numbered[1].build(rows), numbered[1].name)
 
-        return Built(*grouped(rows, self.group_by, each(enumerate(self.measures, 1), built)))
+        query, order = grouped(rows, self.group_by, each(enumerate(self.measures, 1), built))
+        copied = (m for m in self.measures if m.function in ("first", "last"))
+        return Built(query, order, doubts=doubts_of(rows, {m.name: m.column for m in copied}))
 
 
 OPERATOR = Aggregate

@@ -115,8 +115,9 @@ class _Work:
             results = {column.name: step.cleaned(self.node, column) for column in chosen}
         for column in chosen if step.action == "extract" else ():
             self._refuse(column, step.misfit(column), _no_match(step, column), setting)
-        if results:
-            values = aliased({name: result.value for name, result in results.items()})
+        # A column that is of the wanted type already is given back as it is.
+        changed = {n: r.value for n, r in results.items() if not isinstance(r.value, exp.Column)}
+        if values := aliased(changed):
             self.rows = trees.select([exp.Star(replace=values)], self.rows)
         for name, result in results.items():
             is_still_in_doubt = result.type == "VARCHAR" and step.action != "extract"

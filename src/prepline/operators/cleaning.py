@@ -18,6 +18,7 @@ from prepline.operators.snippets import (
     require_pattern,
     snippet,
     text_of,
+    trimmed,
     value_for,
 )
 from prepline.settings import ColumnName
@@ -46,7 +47,6 @@ PARSED_AS: dict[str, Kind] = {
     "parse_integer": "integer",
 }
 _PLAIN: dict[str, LiteralString] = {
-    "trim": "trim($text, $spaces)",
     "collapse_spaces": "trim(regexp_replace($text, $run_of_spaces, ' ', 'g'))",
     "upper": "upper($text)",
     "lower": "lower($text)",
@@ -130,6 +130,8 @@ class Step(WithChoices):
                 pattern=self.pattern or "",
                 group=self.group,
             )
+        if self.action == "trim":
+            return trimmed(text)
         if self.action != "replace":
             return snippet(_PLAIN[self.action], text=text, **_PATTERNS)
         sides = {"old": self.find or "", "new": self.replacement}

@@ -1,3 +1,4 @@
+import copy
 import csv
 import io
 import uuid
@@ -6,13 +7,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from prepline import trees
-from prepline.columns import POSITION, Kind
+from prepline.columns import Kind
 from prepline.connectors.read import ReadSettings, open_files
 from prepline.connectors.source import Source
 from prepline.errors import Notice, plural
-from prepline.operators.base import Built, Context, Guard, Operator
-from prepline.operators.relation import BY_POSITION
+from prepline.operators.base import Context, Operator
 from prepline.operators.snippets import listed, require_new
 from prepline.settings import NewColumnName, OwnColumnName
 
@@ -65,22 +64,18 @@ class EnterData(Operator):
             return f"Pasted: {' '.join(self.text.strip().splitlines()[0].split())}"
         return f"{plural(len(self.rows), 'row')} of {listed(self.columns)}"
 
-    def build(self, node: Context, port: str) -> Built | Source:
+    def build(self, node: Context, port: str) -> Source:
         require_new(self.columns, (), "columns")
         source = self._source(node)
-        if self.stands_in_for is None:
-            return source
-        if source.settle(source.unchecked):
-            source = self._source(node)
-        query = source.query([*(column.name for column in source.columns), POSITION])
-        cause = f"this is only a stand-in for {self.stands_in_for}"
-        way_out = "Put a source with the real data in its place."
-        if node.is_preview:
-            notice = Notice(f"{cause}, so its rows are not real and a run is refused. {way_out}")
-            return Built(query, BY_POSITION, notices=(notice,))
-        always = trees.select([trees.number(1)])
-        refusal = Guard(always, lambda _: f"{cause}, so nothing was written. {way_out}")
-        return Built(query, BY_POSITION, (refusal,))
+        if self.stands_in_for:
+            source = copy.copy(source)
+            source.stand_in = (
+                f"This table is only a stand-in for {self.stands_in_for}. "
+                "Put a source with the real data in its place."
+            )
+            notice = Notice(f"these rows are not real, and a run is refused. {source.stand_in}")
+            source.notices = (*source.notices, notice)
+        return source
 
     def why_empty(self, node: Context, port: str) -> str:
         return "the table has no rows"

@@ -12,7 +12,15 @@ from prepline.operators.base import Built, Context, Operator
 from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.measures import Statistic, measured, only_where
 from prepline.operators.relation import Order
-from prepline.operators.snippets import aliased, as_text, listed, require_new, snippet, working
+from prepline.operators.snippets import (
+    aliased,
+    as_text,
+    doubts_of,
+    listed,
+    require_new,
+    snippet,
+    working,
+)
 from prepline.settings import ColumnName, NewColumnName, NodeRef
 
 _ROLL_UPS = get_args(Statistic)
@@ -106,7 +114,8 @@ class Hierarchy(Operator):
             parents = rows.select(trees.named(ancestry.key(self.parent), _OWNER)).distinct()
             query = _with(query, parents, _PARENTS, id)
         guards = ancestry.guards(walked, allows_orphans=self.missing_parent == "root")
-        return Built(query, rows.order, tuple(guards))
+        roots = {m.name: m.column or self.id for m in self._measures if m.function == "root"}
+        return Built(query, rows.order, tuple(guards), doubts=doubts_of(rows, roots))
 
     def _walk(self, ancestry: Ancestry) -> exp.Select:
         own: dict[str, exp.Expr] = {}

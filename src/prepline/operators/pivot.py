@@ -1,5 +1,6 @@
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Any, Literal, LiteralString, Self
 
 from pydantic import Field, model_validator
 from sqlglot import exp
@@ -12,12 +13,25 @@ from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachGroup, Everything, Rule
 from prepline.operators.measures import InOrder, Statistic, measured, only_where
 from prepline.operators.relation import Relation
-from prepline.operators.snippets import as_text, listed, shown, snippet, value_for
+from prepline.operators.snippets import (
+    aliased,
+    as_text,
+    doubts_of,
+    listed,
+    require_new,
+    shown,
+    snippet,
+    value_for,
+    working,
+)
 from prepline.settings import ColumnName, NodeRef
 
 MOST_COLUMNS = 1_000
-_UNSPELLABLE = {None: "(null)", "": "(empty)"}  # a column needs a name
-_SPELT = {name: value for value, name in _UNSPELLABLE.items()}
+# Each filtered aggregate looks at every row, which is the quickest way only for a few columns.
+MOST_FILTERED = 20
+NULL, EMPTY = "(null)", "(empty)"
+_UNSPELLABLE = {None: NULL, "": EMPTY}  # a column needs a name
+_NAMES, _CELLS = working("names"), working("cells")
 
 
 class Pivot(Operator):
@@ -77,9 +91,14 @@ class Pivot(Operator):
                 raise TypeClash(f'"{column.name}" holds lists. Split it to rows first.')
             names = self.names or self._found_names(node, rows)
             self._require_distinct(names)
-            tests = [self._is_named(node, column, name) for name in names]
-        cell = self._cell(rows)
-        cells = [only_where(cell.copy(), test.copy()) for test in tests]
+            key = _Key.of(node, column, names, is_fixed=bool(self.names))
+        if not names and not self.group_by:
+            raise PreplineError("there are no rows, so there are no columns. Fix the `names`.")
+        cell, is_narrow = self._cell(rows), len(names) <= MOST_FILTERED
+        if is_narrow:
+            cells = [only_where(cell.copy(), key.equals(wanted)) for wanted in key.wanted]
+        else:
+            cells = [self._looked_up(wanted) for wanted in key.wanted]
         if self.fill is not None:
             with about(setting="fill"):
                 type = node.bind(rows.select(cell.copy()))[0].type
@@ -87,18 +106,37 @@ class Pivot(Operator):
             cells = [
                 snippet("coalesce($a, $b)", a=trees.cast(value, type), b=filler) for value in cells
             ]
+        columns = aliased({self.prefix + n: c for n, c in zip(names, cells, strict=True)})
+        query, order = grouped(rows, self.group_by, columns if is_narrow else [])
+        if not is_narrow:
+            query = self._from_lists(query, rows, key, cell, columns)
         guards = []
-        is_listed = trees.is_true(_any_of(tests))
         if self.names and self.other_names == "fail":
-            guards.append(self._no_other_names(rows, is_listed))
+            guards.append(self._no_other_names(rows, key.is_listed()))
         if self.function is None:
-            guards.append(self._one_value_each(rows, is_listed if self.names else exp.true()))
-        pairs = zip(names, cells, strict=True)
-        columns = [trees.named(value, self.prefix + name) for name, value in pairs]
-        if not columns and not self.group_by:
-            raise PreplineError("there are no rows, so there are no columns. Fix the `names`.")
-        query, order = grouped(rows, self.group_by, columns)
-        return Built(query, order, tuple(guards))
+            is_used = key.is_listed() if self.other_names == "ignore" and names else exp.true()
+            guards.append(self._one_value_each(rows, is_used))
+        copied = self.values_from if self.function in (None, "first", "last") else None
+        doubts = doubts_of(rows, {self.prefix + name: copied for name in names})
+        return Built(query, order, tuple(guards), doubts=doubts)
+
+    def _looked_up(self, wanted: exp.Expr) -> exp.Expr:
+        template: LiteralString = "list_extract($cells, list_position($names, $wanted))"
+        if self.function in ("count", "count_distinct"):
+            template = f"coalesce({template}, 0)"
+        return snippet(template, cells=_CELLS, names=_NAMES, wanted=wanted)
+
+    def _from_lists(
+        self, groups: exp.Select, rows: Relation, key: "_Key", cell: exp.Expr, made: list[exp.Expr]
+    ) -> exp.Select:
+        """Each cell is computed once, and a group's cells are gathered to be looked up by name."""
+        keys = [trees.column(name) for name in self.group_by]
+        named = aliased({_NAMES.name: key.value.copy(), _CELLS.name: cell})
+        cells = rows.select(*keys, *named).group_by(*keys, key.value)
+        passed = [trees.column(name) for name in groups.named_selects]
+        lists = aliased({part.name: exp.ArrayAgg(this=part.copy()) for part in (_NAMES, _CELLS)})
+        gathered = groups.select(*lists).from_(cells.subquery("cells"))
+        return trees.select([*passed[: len(keys)], *made, *passed[len(keys) :]], gathered)
 
     def _found_names(self, node: Context, rows: Relation) -> list[str]:
         value = trees.column(self.names_from)
@@ -121,20 +159,7 @@ class Pivot(Operator):
                     f"more than letter case. {way_out}."
                 )
             seen[name.lower()] = name
-
-    def _is_named(self, node: Context, column: Column, name: str) -> exp.Expr:
-        value = trees.column(column.name)
-        if name in _SPELT:
-            stands_for = _SPELT[name]
-            return snippet(
-                "$text IS NOT DISTINCT FROM $meant OR $text = $name",
-                text=as_text(value),
-                meant=exp.Null() if stands_for is None else stands_for,
-                name=name,
-            )
-        if self.names:
-            return exp.EQ(this=value, expression=value_for(node, column, name)[0])
-        return exp.EQ(this=value, expression=trees.cast(trees.text(name), column.type))
+        require_new((self.prefix + name for name in names), (), "names_from")
 
     def _cell(self, rows: Relation) -> exp.Expr:
         column = rows.column(self.values_from) if self.values_from else None
@@ -171,12 +196,48 @@ class Pivot(Operator):
         return Guard(query.having(snippet("$count > 1", count=count)), explain, "function")
 
 
-def _any_of(tests: list[exp.Expr]) -> exp.Expr:
-    """Joined by halves, since a chain of a thousand is too deep to print."""
-    if len(tests) <= 1:
-        return tests[0].copy() if tests else exp.false()
-    half = len(tests) // 2
-    return exp.or_(_any_of(tests[:half]), _any_of(tests[half:]), copy=False)
+@dataclass(frozen=True)
+class _Key:
+    """What says which column a row belongs to, and what it must be for each column."""
+
+    value: exp.Expr
+    wanted: list[exp.Expr]
+
+    @classmethod
+    def of(cls, node: Context, column: Column, names: list[str], *, is_fixed: bool) -> Self:
+        value: exp.Expr = trees.column(column.name)
+        if column.kind == "text":
+            if column.type != "VARCHAR" or not {NULL, EMPTY}.isdisjoint(names):
+                value = snippet(
+                    "CASE WHEN $text = '' THEN $empty ELSE coalesce($text, $null) END",
+                    text=as_text(value),
+                    empty=EMPTY,
+                    null=NULL,
+                )
+            return cls(value, list(map(trees.text, names)))
+
+        def wanted(name: str) -> exp.Expr:
+            if name == NULL:
+                return exp.Null()
+            if is_fixed:
+                return value_for(node, column, name)[0]
+            return trees.cast(trees.text(name), column.type)
+
+        return cls(value, list(map(wanted, names)))
+
+    def equals(self, wanted: exp.Expr) -> exp.Expr:
+        if isinstance(wanted, exp.Null):
+            return trees.is_null(self.value.copy())
+        return snippet("$value = $wanted", value=self.value, wanted=wanted)
+
+    def is_listed(self) -> exp.Expr:
+        is_among = exp.In(this=self.value.copy(), expressions=[w.copy() for w in self.wanted])
+        return snippet(
+            "coalesce($is_among, $value IS NULL AND $takes_null)",
+            is_among=is_among,
+            value=self.value,
+            takes_null=exp.Boolean(this=exp.Null() in self.wanted),
+        )
 
 
 OPERATOR = Pivot

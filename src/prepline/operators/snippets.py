@@ -19,8 +19,8 @@ from prepline.operators.base import Context
 from prepline.operators.relation import Relation
 
 MOST_LISTED = 5
-# Spaces of every kind, the no-break space of web pages and spreadsheets among them.
-SPACES = " \t\r\n\u00a0\u2007\u2009\u202f\u3000"
+# Tabs, line breaks and the spaces that DuckDB's own `trim` knows, such as the no-break space.
+SPACES = "\t\r\n \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 
 
@@ -47,8 +47,18 @@ def as_text(value: exp.Expr) -> exp.Expr:
     return trees.cast(value.copy(), "VARCHAR")
 
 
-def trimmed(value: exp.Expr) -> exp.Expr:
-    return snippet("trim($value, $spaces)", value=value, spaces=SPACES)
+def trimmed(value: exp.Expr, part_of: exp.Expr | None = None) -> exp.Expr:
+    """Trimming listed characters is three times slower, so it is done only where it matters."""
+    return snippet(
+        "CASE WHEN contains($all, $tab) OR contains($all, $cr) OR contains($all, $lf) "
+        "THEN trim($value, $spaces) ELSE trim($value) END",
+        value=value,
+        all=part_of or value,
+        spaces=SPACES,
+        tab="\t",
+        cr="\r",
+        lf="\n",
+    )
 
 
 def unchanged(rows: Relation) -> dict[str, exp.Expr]:
@@ -57,6 +67,11 @@ def unchanged(rows: Relation) -> dict[str, exp.Expr]:
 
 def aliased(columns: Mapping[str, exp.Expr]) -> list[exp.Expr]:
     return [trees.named(value, name) for name, value in columns.items()]
+
+
+def doubts_of(rows: Relation, copies: Mapping[str, str | None]) -> dict[str, str]:
+    """For new columns whose values are picked from an input column: that column's doubt."""
+    return {new: doubt for new, old in copies.items() if old and (doubt := rows.column(old).doubt)}
 
 
 def require_new(names: Iterable[str], beside: Iterable[str], setting: str) -> None:

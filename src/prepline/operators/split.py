@@ -84,7 +84,9 @@ class Split(Operator, WithChoices):
     def _tidy(self, part: exp.Expr, column: Column) -> exp.Expr:
         if column.kind == "list":
             return part
-        return snippet("nullif($part, '')", part=trimmed(part) if self.trim else part)
+        if self.trim:
+            part = trimmed(part, text_of(column, "split"))
+        return snippet("nullif($part, '')", part=part)
 
     def _to_rows(self, rows: Relation, column: Column, split: exp.Select) -> Built:
         parts = working("parts")
@@ -108,17 +110,10 @@ class Split(Operator, WithChoices):
         names = self._new_names
         others = [name for name in rows.names if name != column.name or self.keep_original]
         require_new(names, others, "into")
-        items = [_item(trees.number(number)) for number in range(1, len(names) + 1)]
         can_rejoin = column.kind != "list" and not self.is_pattern
+        items = [_item(trees.number(number)) for number in range(1, len(names) + 1)]
         if can_rejoin:
-            items[-1] = snippet(
-                "CASE WHEN len($parts) > $last "
-                "THEN array_to_string(list_slice($parts, $last, len($parts)), $at) ELSE $item END",
-                parts=working("parts"),
-                last=len(names),
-                at=self.separator,
-                item=items[-1],
-            )
+            items = self._first_parts_and_rest(text_of(column, "split"), len(names))
         columns: dict[str, exp.Expr] = {}
         for name in rows.names:
             if name != column.name or self.keep_original:
@@ -128,6 +123,16 @@ class Split(Operator, WithChoices):
         query = trees.select([*aliased(columns), *map(trees.column, rows.order.columns)], split)
         keeps_all = can_rejoin or self.keep_original
         return Built(query, rows.order, () if keeps_all else (self._has_room(split),))
+
+    def _first_parts_and_rest(self, text: exp.Expr, count: int) -> list[exp.Expr]:
+        parts = [
+            snippet("split_part($text, $at, $number)", text=text, at=self.separator, number=number)
+            for number in range(1, count)
+        ]
+        taken = exp.Concat(expressions=[trees.text(""), *(part.copy() for part in parts)])
+        start = len(parts) * len(self.separator) + 1
+        rest = snippet("substring($text, length($taken) + $n)", text=text, taken=taken, n=start)
+        return [*parts, rest]
 
     def _has_room(self, split: exp.Select) -> Guard:
         room, count = len(self._new_names), snippet("len($parts)", parts=working("parts"))

@@ -12,7 +12,15 @@ from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, Rule
 from prepline.operators.measures import Statistic, measured, number_in
 from prepline.operators.relation import Order, OrderKey, Relation
-from prepline.operators.snippets import aliased, listed, require_new, snippet, unchanged, value_for
+from prepline.operators.snippets import (
+    aliased,
+    doubts_of,
+    listed,
+    require_new,
+    snippet,
+    unchanged,
+    value_for,
+)
 from prepline.operators.sort import SortKey, order_by
 from prepline.settings import ColumnName, NewColumnName, NodeRef
 
@@ -197,7 +205,7 @@ class Window(Operator):
             columns[name] = groups.along(exp.RowNumber())
             order = replace(order, keys=(*order.keys, OrderKey(name)))
         copied = (m for m in self.measures if m.function in get_args(OtherRow))
-        doubts = {m.name: doubt for m in copied if (doubt := rows.column(m.column or "").doubt)}
+        doubts = doubts_of(rows, {m.name: m.column for m in copied})
         return Built(rows.keeping_order(*aliased(columns)), order, doubts=doubts)
 
 
