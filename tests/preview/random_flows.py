@@ -209,8 +209,8 @@ NODES = {
     "hierarchy": hierarchy_node,
     "check": check_node,
 }
-# These start or end every flow.
-ALWAYS_PRESENT = {"source", "output"}
+# These start or end every flow, but for fill_in, which never gives rows.
+ALWAYS_PRESENT = {"source", "output", "fill_in"}
 
 cell = st.integers(0, 4).map(str) | st.just("")
 tables = st.lists(st.tuples(cell, cell, st.integers(0, 9).map(str)), min_size=4, max_size=12)
