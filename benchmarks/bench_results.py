@@ -1,19 +1,12 @@
 """The results pane in Chromium: an edit to painted rows, and a table of 1,000 columns."""
 
-import shutil
 import statistics
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 
 import duckdb
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks._browser import designer, new_page
 from benchmarks.harness import Bench, Failed
-from prepline.project import Project
-from prepline.server.local import LocalServer
-from tests.browsing import launch_chromium
 
 EDITS = 20
 FLOW = """\
@@ -61,7 +54,10 @@ SCROLL = """async () => {
 def run(bench: Bench) -> None:
     columns = ", ".join(f"range + {number} AS c{number}" for number in range(1000))
     duckdb.sql(f"SELECT {columns} FROM range(5000)").to_parquet(str(bench.folder / "wide.parquet"))
-    with _designer(bench.flow(FLOW.format(folder=bench.tpch().as_posix()))) as page:
+    flow = bench.flow(FLOW.format(folder=bench.tpch().as_posix()))
+    with designer(bench.folder) as (server, browser):
+        page = new_page(browser)
+        page.goto(server.address(flow.name))
         for node in ("lines", "joined_lines"):
             page.locator(f'[data-card="{node}"]').click()
             times = [_edit(page, quantity) for quantity in range(2, 3 + EDITS)][1:]
@@ -88,20 +84,3 @@ def _painted(page: Page) -> float:
     if milliseconds is None:
         raise Failed("the expected rows never appeared")
     return milliseconds
-
-
-@contextmanager
-def _designer(flow: Path) -> Iterator[Page]:
-    server = LocalServer(Project.at(flow.parent), port=0)
-    thread = threading.Thread(target=server.serve)
-    thread.start()
-    try:
-        with sync_playwright() as playwright:
-            browser = launch_chromium(playwright, shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1600, "height": 1000})
-            page.goto(server.address(flow.name))
-            yield page
-    finally:
-        server.stop()
-        thread.join()
-        server.studio.close()

@@ -1,11 +1,13 @@
 import re
-import sqlite3
-from contextlib import closing
 
-from browsing import accessibility_faults
+import psycopg
+from browsing import Designer, accessibility_faults
 from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 from resulting import FILTERED, PEOPLE, Side, numbers, press, show
+from support import Folder, needs
+
+from benchmarks._postgres import FOLDERS, postgres_server
 
 NUMBERS = "nodes: {numbers: {type: source, path: numbers.csv}}"
 JOINED = """
@@ -81,6 +83,8 @@ def test_values_show_exactly_and_never_as_markup(designer):
     output = show(designer, "more", flow, odd=f"id,price,day,<b>x</b>\n{','.join(row)}\n")
     output.has_columns("id", "price", "day", "<b>x</b>", "empty", "nothing")
     expect(output.grid.get_by_role("gridcell")).to_have_text([*row, "", "null"])
+    is_whole = "cells => cells.every(cell => cell.scrollWidth <= cell.clientWidth)"
+    assert output.grid.get_by_role("gridcell").evaluate_all(is_whole)
     expect(output.grid.locator("img")).to_have_count(0)
 
 
@@ -174,9 +178,9 @@ def test_downloads(designer, page, tmp_path):
     assert save("Displayed rows as CSV").read_text() == numbers(1000)
     assert save("All rows as CSV").read_text() == numbers(1200) + "-1,'=1+1\n"
     expect(page.get_by_text("1 text value that a spreadsheet would run")).to_be_visible()
-    sheet = CalamineWorkbook.from_path(
-        save("All rows as Excel"), load_merged_cells=False
-    ).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(save("All rows as Excel")).get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     assert sheet.to_python()[-1] == [-1, "=1+1"]
 
 
@@ -225,7 +229,7 @@ def test_an_empty_preview_says_why_and_a_broken_one_names_the_node(designer, pag
         "      below: {type: limit, input: broken, rows: 1}\n"
     )
     output = show(designer, "big", flow)
-    expect(output.region).to_contain_text(re.compile("No rows.*amount > 500"))
+    expect(output.region).to_contain_text(re.compile("No rows.*amount.* > 500"))
     assert accessibility_faults(page) == []
     designer.select("below")
     expect(output.region.get_by_role("alert")).to_contain_text('Did you mean "amount"?')
@@ -247,14 +251,22 @@ def test_old_rows_stay_dimmed_while_a_setting_is_broken(designer, page):
     output.has_values(1, "1")
 
 
-def test_a_database_says_when_it_was_read_and_can_be_refreshed(designer, page, folder):
-    with closing(sqlite3.connect(folder.path / "shop.sqlite", isolation_level=None)) as database:
-        database.executescript("CREATE TABLE items (n INTEGER); INSERT INTO items VALUES (1)")
-        output = show(
-            designer, "items", "nodes: {items: {type: source, path: shop.sqlite, table: items}}"
-        )
+def test_a_database_says_when_it_was_read_and_can_be_refreshed(
+    page, start_server, tmp_path, monkeypatch
+):
+    initdb = needs("initdb", "install PostgreSQL's server", *FOLDERS)
+    folder = Folder(tmp_path)
+    folder.write("prepline.toml", '[connections.shop]\ntype = "postgres"\nurl_env = "SHOP_URL"\n')
+    flow = "nodes: {items: {type: source, connection: shop, table: items}}"
+    with (
+        postgres_server(initdb, "fsync = off") as url,
+        psycopg.connect(url, autocommit=True) as database,
+    ):
+        monkeypatch.setenv("SHOP_URL", url)
+        database.execute("CREATE TABLE items AS SELECT 1 AS n")
+        output = show(Designer(page, start_server(tmp_path), folder), "items", flow)
         output.has_values(1, "1")
         expect(output.region).to_contain_text("Read at")
         database.execute("INSERT INTO items VALUES (2)")
-    press(page, "Refresh")
-    output.has_values(1, "1", "2")
+        press(page, "Refresh")
+        output.has_values(1, "1", "2")

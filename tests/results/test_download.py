@@ -25,12 +25,17 @@ def test_a_csv_file_prefixes_only_what_a_spreadsheet_would_evaluate(folder, resu
     assert "8 text values that a spreadsheet would run as a formula" in made.summary
 
 
+def test_every_text_column_is_looked_at(folder, result_of):
+    download(result_of("a,b,c\n=1,x,y\nz,@2,y\n"), folder.path / "rows.csv", all_rows=True)
+    assert folder.read_csv("rows.csv")[1:] == [["'=1", "x", "y"], ["z", "'@2", "y"]]
+
+
 def test_a_workbook_keeps_such_text_as_it_is(folder, result_of):
     result = result_of("text,id\n=1+1,9007199254740993\n")
     made = download(result, folder.path / "rows.xlsx")
-    sheet = CalamineWorkbook.from_path(
-        folder.path / "rows.xlsx", load_merged_cells=False
-    ).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_path(folder.path / "rows.xlsx").get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     assert sheet.to_python() == [["text", "id"], ["=1+1", "9007199254740993"]]
     assert made.prefixed == 0
 

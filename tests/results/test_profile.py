@@ -93,3 +93,12 @@ def test_a_result_with_no_rows_has_an_empty_profile(result_of):
     result = result_of(counting(3), nodes)
     assert profile(result).columns[0].count == 0
     assert sketch(result).columns[0].bars == []
+
+
+def test_several_columns_of_a_file_are_sketched_together(result_of):
+    found = sketch(result_of("a,b,c\n1,x,\n2,x,5\n3,y,5\n", limit=1)).columns
+    assert [(column.nulls, column.bars[0]) for column in found] == [
+        (0, Bar("1", 1)),
+        (0, Bar("x", 2)),
+        (1, Bar("5", 2)),
+    ]

@@ -35,7 +35,8 @@ class Basis:
 
     @classmethod
     def of_all(cls, count: int) -> Self:
-        return cls("exact", "the only row" if count == 1 else f"all {count:,} rows")
+        few = {0: "an empty result", 1: "the only row"}
+        return cls("exact", few.get(count, f"all {count:,} rows"))
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,9 @@ class Rows:
     def fetch(self, query: exp.Query) -> "pa.Table":
         return self.run(self.site.engine.arrow, query)
 
-    def values(self, query: exp.Query) -> list[list[Any]]:
+    def values(self, query: exp.Select) -> list[list[Any]]:
+        parts = enumerate(query.expressions)
+        query = query.select(*(trees.named(part, f"value {n}") for n, part in parts), append=False)
         columns = (column.to_pylist() for column in self.fetch(query).columns)
         return [list(row) for row in zip(*columns, strict=True)]
 

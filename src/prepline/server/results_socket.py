@@ -38,6 +38,7 @@ from prepline.server.results_messages import (
 
 Outcome = TypeVar("Outcome")
 SECONDS_BETWEEN_REPORTS = 0.2
+SECONDS_OF_HEAD_START = 0.15
 INVALID_MESSAGE = 1007
 _UNEXPECTED = "Prepline failed unexpectedly. The terminal where it runs has the details."
 
@@ -121,7 +122,8 @@ class Conversation:
         if changes := question.changes:
             summaries = [summary(change) for change in changes]
             await self._tell(turn, Changes(summaries=summaries, columns=staged_columns(changes)))
-        await self._let_output_go_first(turn, lambda output: output.has_answered)
+        with anyio.move_on_after(SECONDS_OF_HEAD_START):
+            await self._let_output_go_first(turn, lambda output: output.has_answered)
         answers, last = self._answers(turn, question), None
         while found := await in_thread(turn.job, lambda: next(answers, None)):
             last, answer = found

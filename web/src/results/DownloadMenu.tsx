@@ -18,7 +18,7 @@ const FORMATS = [
 export function DownloadMenu({ side, node }: { side: Side; node: string }) {
   const shown = useAnswers((state) => (state[side].isStale ? undefined : state[side].shown));
   return (
-    <Menu position="bottom-end" width={270}>
+    <Menu position="bottom-end" width={310}>
       <Menu.Target>
         <ToolButton Icon={IconDownload} disabled={!shown}>
           Download

@@ -52,7 +52,10 @@ export function SideView({ side, node, tabs, tab, onTab, canEdit, isMain, style 
             <Tabs.List aria-label={side === "input" ? "Inputs" : "Ports"}>
               {tabs.map(({ value, label, count }) => (
                 <Tabs.Tab key={value} value={value} aria-controls={undefined}>
-                  {label} {count !== undefined && <small>{count.toLocaleString("en-US")}</small>}
+                  {label}{" "}
+                  {count !== undefined && (
+                    <small className={classes.count}>{count.toLocaleString("en-US")}</small>
+                  )}
                 </Tabs.Tab>
               ))}
             </Tabs.List>
@@ -102,7 +105,7 @@ function Rows({ side, node, canEdit }: Pick<Props, "side" | "node" | "canEdit">)
       {shown?.reach === 0 && hasColumns && !failure && (
         <div className={classes.empty} data-stale={isStale || undefined}>
           <Message icon={IconZoomCancel} title="No rows">
-            {capitalised(shown.answer.why_empty ?? "")}
+            {capitalised(shown.answer.why_empty?.replace(/^No rows: /, "") ?? "")}
           </Message>
         </div>
       )}

@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+import { useCallback, useEffect, useMemo, useState } from "react";
 import { notifyError } from "../notify";
 import { columnsOf, useDesigner } from "../store";
 import { type Shown, useAnswers } from "./answers";
@@ -50,14 +50,14 @@ export function Table({ side, shown, canEdit }: Props) {
     [side],
   );
 
-  const inserted = columns.findLast(
-    (column) => column.tint === "staged" && isInserted(shown, column.name),
+  // A formula's columns come last, where a wide table would hide them.
+  const isFormula = useDesigner((state) => state.cards[question.node]?.type === "formula");
+  const made = columns.findLast(
+    ({ name, tint }) => isInserted(shown, name) || (isFormula && tint === "new"),
   )?.name;
-  const revealed = useRef(inserted);
   useEffect(() => {
-    if (inserted && inserted !== revealed.current) grid.current?.reveal(HEADER, inserted);
-    revealed.current = inserted;
-  }, [inserted, grid]);
+    if (made) grid.current?.reveal(HEADER, made);
+  }, [made, grid]);
 
   function copy() {
     if (chosen && selection)

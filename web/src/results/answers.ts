@@ -44,8 +44,11 @@ function update(side: Side, change: Partial<SideState>) {
 
 /** Replace the side's question. Its rows stay, marked as stale, until new ones come. */
 export function ask(side: Side, question: Question) {
-  useAnswers.getState()[side].shown?.rows.close();
-  const waiting = { isStale: true, isWorking: true, progress: undefined };
+  const before = useAnswers.getState()[side];
+  before.shown?.rows.close();
+  // A failure stays while its setting is being typed, so that it does not blink at each key.
+  const failure = before.question?.reference === question.reference ? before.failure : undefined;
+  const waiting = { isStale: true, isWorking: true, progress: undefined, failure };
   update(side, { id: ++lastId, question, ...waiting });
   send(side);
 }
@@ -113,7 +116,7 @@ function forEachQuestion(act: (side: Side, question: Question) => void) {
 }
 
 function hear({ id, side, news }: Schemas["Reply"]) {
-  const { id: latest, question, shown, isStale } = useAnswers.getState()[side];
+  const { id: latest, question, shown } = useAnswers.getState()[side];
   if (id !== latest || !question) return;
   const over = { isWorking: false, progress: undefined };
   switch (news.kind) {
@@ -125,14 +128,14 @@ function hear({ id, side, news }: Schemas["Reply"]) {
     case "changes":
       return update(side, { changes: news });
     case "progress":
-      return update(side, { progress: news.share });
+      return update(side, { progress: news.share, failure: undefined });
     case "finished":
       if (shown?.answer.fidelity === "exact") void refreshStates();
       return update(side, { ...over, shown: shown && { ...shown, reach: news.reach } });
     case "failed": {
       // While a setting is half typed, the node's last rows are a help. Another node's are not.
       const isOwn = shown?.question.reference === question.reference;
-      return update(side, { ...over, failure: news, shown: isOwn ? shown : undefined, isStale });
+      return update(side, { ...over, failure: news, shown: isOwn ? shown : undefined });
     }
   }
 }

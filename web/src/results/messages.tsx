@@ -93,9 +93,12 @@ export function NoticeButton({ notices, node }: { notices: Problem[]; node: stri
           variant="subtle"
           color="gray"
           size="compact-xs"
-          leftSection={<IconInfoCircle size={14} />}
+          px={4}
+          aria-label={plural(notices.length, "notice")}
+          title="Notices"
         >
-          {plural(notices.length, "notice")}
+          <IconInfoCircle size={14} />
+          &nbsp;{notices.length}
         </Button>
       </Popover.Target>
       <Popover.Dropdown mah={260} p="sm" style={{ overflow: "auto" }} tabIndex={0}>

@@ -94,6 +94,10 @@ const count = (number: number) => number.toLocaleString("en-US");
 /** A mean or deviation is a float, whose last digits say nothing. */
 const rounded = (text?: string | null) => text && String(Number(Number(text).toPrecision(10)));
 
+/** With thousands marks, put into the text so that no digit is lost. */
+const grouped = (text?: string | null) =>
+  text?.replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en-US"));
+
 function ProfileCard({ profile, from }: { profile: ColumnProfile; from: string }) {
   const { nulls, histogram = [], top_values: top } = profile;
   const figures: [string, string | null | undefined][] = [
@@ -101,9 +105,9 @@ function ProfileCard({ profile, from }: { profile: ColumnProfile; from: string }
     ["Nulls", nulls ? `${count(nulls)} (${percent(nulls, profile.count)})` : "0"],
     ["Distinct", count(profile.distinct)],
     ["Infinite or NaN", profile.not_finite ? count(profile.not_finite) : null],
-    ["Sum", profile.sum],
-    ["Mean", rounded(profile.mean)],
-    ["Deviation", rounded(profile.deviation)],
+    ["Sum", grouped(profile.sum)],
+    ["Mean", grouped(rounded(profile.mean))],
+    ["Deviation", grouped(rounded(profile.deviation))],
     ["Min", profile.min],
     ["Lower quartile", profile.lower_quartile],
     ["Median", profile.median],
@@ -124,6 +128,12 @@ function ProfileCard({ profile, from }: { profile: ColumnProfile; from: string }
       {!isOneCell && histogram.length > 1 && (
         <div className={classes.chart} role="img" aria-label={`Histogram of ${profile.column}`}>
           <Histogram bars={histogram} from={from} />
+        </div>
+      )}
+      {!isOneCell && histogram.length > 1 && (
+        <div className={classes.axis} aria-hidden>
+          <small>{profile.min}</small>
+          <small>{profile.max}</small>
         </div>
       )}
       {!isOneCell && (

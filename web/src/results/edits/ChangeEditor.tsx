@@ -19,7 +19,7 @@ export function ChangeEditor() {
       opened
       size={560}
       yOffset={64}
-      overlayProps={{ backgroundOpacity: 0.08 }}
+      overlayProps={{ backgroundOpacity: 0.04 }}
       title={KINDS[change.kind].title}
       onClose={close}
     >

@@ -57,7 +57,8 @@ export function EditMenu({ isDisabled }: { isDisabled: boolean }) {
 }
 
 export interface MenuSubject {
-  at: { x: number; y: number };
+  /** The header or cell, which the menu must not cover. */
+  at: DOMRect;
   column: Column;
   /** Every selected column, `column` included. */
   names: string[];
@@ -76,13 +77,27 @@ interface Props extends MenuSubject {
 export function GridMenu(props: Props) {
   const { at, column, cell, onClose } = props;
   return createPortal(
-    <Menu opened position="bottom-start" offset={0} returnFocus={false} onClose={onClose}>
+    <Menu
+      opened
+      position="bottom-start"
+      offset={2}
+      styles={{ item: { paddingBlock: 4 } }}
+      returnFocus={false}
+      onClose={onClose}
+    >
       <Menu.Target>
         <button
           type="button"
           tabIndex={-1}
           aria-label={`Changes to ${column.name}`}
-          style={{ all: "unset", position: "fixed", left: at.x, top: at.y, width: 1, height: 1 }}
+          style={{
+            all: "unset",
+            position: "fixed",
+            left: at.x,
+            top: at.y,
+            width: 1,
+            height: at.height,
+          }}
         />
       </Menu.Target>
       <Menu.Dropdown miw={200}>

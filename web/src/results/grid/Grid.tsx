@@ -53,7 +53,7 @@ export interface GridEdits {
   move(name: string, before: string | null): void;
   /** A double-click. False leaves it to the grid, which then renames. */
   open(name: string): boolean;
-  menu(cell: Cell, at: { x: number; y: number }): void;
+  menu(cell: Cell, box: DOMRect): void;
 }
 
 interface Props {
@@ -195,7 +195,7 @@ export function Grid(props: Props) {
     const box = document.getElementById(cellId(id, cell.row, cell.col))?.getBoundingClientRect();
     const isChosen = chosenCols.has(cell.col) && (cell.row === HEADER) === (chosenRows === null);
     if (!isChosen) onSelect({ anchor: cell, focus: cell });
-    if (box) edits?.menu(cell, { x: box.left, y: box.top + ROW_HEIGHT });
+    if (box) edits?.menu(cell, box);
   }
 
   function onContextMenu(event: MouseEvent) {

@@ -2,10 +2,11 @@ import { useMemo, useRef, useState } from "react";
 import { clamp, type GridColumn, type Value } from "./model";
 
 const ROWS_MEASURED = 100;
-const CHARACTER = 7.5;
+const CHARACTER = 8.4;
+const SORT_MARK = 18;
 const [NARROWEST, WIDEST_FITTED, WIDEST] = [84, 280, 1200];
-const CELL_PADDING = 20;
-const HEADER_PADDING = 54;
+const CELL_PADDING = 22;
+const HEADER_PADDING = 56;
 
 /** Each column's left edge and then the total, fitted to the first rows unless it was dragged. */
 export function useWidths(
@@ -38,14 +39,19 @@ export function useWidths(
 }
 
 function contentWidth(column: GridColumn, valueAt: (row: number, index: number) => Value) {
-  let longest = 0;
+  let widest = 0;
   for (let row = 0; row < ROWS_MEASURED; row++) {
     const value = valueAt(row, column.index);
     if (value === undefined) break;
-    const capitals = value?.match(/[A-Z]/g)?.length ?? 0;
-    const wide = value?.match(/[\u2e80-\uffff]/g)?.length ?? 0;
-    longest = Math.max(longest, (value?.length ?? 0) + capitals * 0.2 + wide * 0.7);
+    widest = Math.max(widest, textWidth(value ?? ""));
   }
-  const header = column.name.length * CHARACTER + HEADER_PADDING;
-  return Math.ceil(Math.max(longest * CHARACTER + CELL_PADDING, header));
+  const header = textWidth(column.name) + HEADER_PADDING + (column.sorted ? SORT_MARK : 0);
+  return Math.ceil(Math.max(widest + CELL_PADDING, header));
+}
+
+/** A generous estimate. Measuring thousands of values would delay the rows. */
+function textWidth(text: string): number {
+  const count = (letters: RegExp) => text.match(letters)?.length ?? 0;
+  const [narrow, broad, wide] = [/[a-z ]/g, /[mwMW@%]/g, /[\u2e80-\uffff]/g].map(count);
+  return CHARACTER * text.length - 1.3 * (narrow ?? 0) + 3.5 * (broad ?? 0) + 5 * (wide ?? 0);
 }
