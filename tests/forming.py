@@ -61,5 +61,5 @@ def expect_saved(designer, path, wanted):
         if found == wanted or time.monotonic() > deadline:
             break
         designer.page.wait_for_timeout(100)
-    assert found == wanted
+    assert found == wanted, f"{path} is {found}"
     return found

@@ -160,11 +160,11 @@ def test_renaming_a_new_column_updates_what_uses_it_and_a_repeated_name_loses_no
         "  sorted: {type: sort, input: it, by: [{column: a}]}",
     )
     name = field(group(form, "column 1"), "Name")
-    name.fill("next")
+    name.fill("more")
     name.press("Enter")
-    columns = {"next": "id + 1", "b": "next * 2"}
+    columns = {"more": "id + 1", "b": "more * 2"}
     expect_saved(designer, "nodes/it/columns", columns)
-    expect_saved(designer, "nodes/sorted/by", [{"column": "next"}])
+    expect_saved(designer, "nodes/sorted/by", [{"column": "more"}])
     name.fill("b")
     name.press("Enter")
     expect(form.get_by_role("alert")).to_contain_text("already")
@@ -305,13 +305,18 @@ def test_label_name_description_and_checkpoint(designer):
     press(form, "Name, notes and checkpoint")
     field(form, "Description").fill("For the board")
     segment(form, "Off")
+    field(form, "Disable this node").check()
     field(form, "Node name").fill("query")
     field(form, "Node name").press("Enter")
     expect(form.get_by_role("alert")).to_contain_text("already")
     field(form, "Node name").fill("top")
     field(form, "Node name").press("Enter")
     about = {"label": "<b>First</b> one", "description": "For the board", "checkpoint": "off"}
-    expect_saved(designer, "nodes/top", {"type": "limit", "input": "orders", "rows": "1"} | about)
+    expect_saved(
+        designer,
+        "nodes/top",
+        {"type": "limit", "input": "orders", "rows": "1", "disabled": "true"} | about,
+    )
     expect_saved(designer, "nodes/query/query", "SELECT * FROM top")
     expect(designer.card("top")).to_contain_text("<b>First</b> one")
 

@@ -15,7 +15,7 @@ def test_what_was_detected_is_shown_and_can_be_changed_and_saved(designer):
         designer, "{type: source, path: eu.csv}", eu="Sales\nname;price\nTea;2,75\nJam;1,5\n"
     )
     detected = form.get_by_role("region", name="Detected")
-    for words in ("Semicolon", "Row 2", "Comma (1.234,5)"):
+    for words in ("Semicolon", "Row 2", "Comma"):
         expect(detected).to_contain_text(words)
     press(form, "Column types")
     field(form, "Type of price").select_option("float")
@@ -69,7 +69,7 @@ def test_one_panel_samples_all_sources_or_chosen_ones(designer):
     )
     page = designer.page
     press(page, "Preview:")
-    page.get_by_role("menuitem", name="samples").click()
+    press(page, "Source samples")
     panel = page.get_by_role("dialog")
     segment(panel, "200")
     segment(panel, "Latest")
@@ -99,3 +99,18 @@ def test_one_panel_samples_all_sources_or_chosen_ones(designer):
     press(form, "Sample for previews")
     segment(form, "1,000")
     expect_saved(designer, "nodes/a/sample", {"rows": "1000"})
+
+
+def test_a_subflow_is_offered_the_other_flows_and_their_variables(designer):
+    designer.folder.write(
+        "tidy.flow.yaml",
+        "prepline: 1\nvariables: {floor: {type: number, default: 1}}\n"
+        "nodes: {raw: {type: source, path: orders.csv}}",
+    )
+    form = open_form(designer, "{type: subflow}")
+    choose(form, "Flow", "tidy.flow.yaml")
+    choose(form, "Take the rows of", "raw")
+    press(form, "Add variable")
+    designer.page.get_by_role("option", name="floor").click()
+    field(form, "Value").fill("5")
+    expect_saved(designer, "nodes/it/variables", {"floor": "5"})

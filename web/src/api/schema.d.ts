@@ -242,6 +242,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/imports/dpe": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Import Dpe
+         * @description The body is the definition. Its objects are read from `data/`, beside the new flow.
+         */
+        put: operations["import_dpe"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/run/intent": {
         parameters: {
             query?: never;
@@ -1380,6 +1400,13 @@ export interface components {
             /** Examples */
             examples: components["schemas"]["ExampleEntry"][];
         };
+        /** ImportedFlow */
+        ImportedFlow: {
+            /** Path */
+            path: string;
+            /** Summary */
+            summary: string;
+        };
         /** InsertColumn */
         InsertColumn: {
             /**
@@ -2013,6 +2040,11 @@ export interface components {
              * @default false
              */
             is_folded: boolean;
+            /**
+             * Is Common
+             * @default false
+             */
+            is_common: boolean;
             /** Default */
             default: unknown;
             /** Start */
@@ -2760,6 +2792,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Uploaded"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    import_dpe: {
+        parameters: {
+            query: {
+                name: string;
+                /** @description A flow whose folder gets the new one. */
+                beside?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedFlow"];
                 };
             };
             /** @description Client Error */

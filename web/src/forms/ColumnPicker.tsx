@@ -20,7 +20,9 @@ interface PickerProps<Picked> {
 /** The names to offer. One that is chosen stays among them, even if its column has gone. */
 function useOptions(columns: readonly Column[], chosen: string[]) {
   const kinds = useMemo(() => new Map(columns.map(({ name, kind }) => [name, kind])), [columns]);
-  const data = [...new Set([...kinds.keys(), ...chosen.filter(Boolean)])];
+  // Until a picker is used it needs no list, which counts where each has a thousand columns.
+  const [isUsed, setUsed] = useState(false);
+  const data = [...new Set([...(isUsed ? kinds.keys() : []), ...chosen.filter(Boolean)])];
   const renderOption = ({ option, checked }: { option: { value: string }; checked?: boolean }) => (
     <span className="form-option">
       <KindIcon kind={kinds.get(option.value) ?? ""} />
@@ -28,7 +30,14 @@ function useOptions(columns: readonly Column[], chosen: string[]) {
       {checked && <IconCheck size={14} aria-hidden />}
     </span>
   );
-  const shared = { size: "xs", data, renderOption, limit: MOST_LISTED, comboboxProps: DROPDOWN };
+  const shared = {
+    size: "xs",
+    onFocusCapture: () => setUsed(true),
+    data,
+    renderOption,
+    limit: MOST_LISTED,
+    comboboxProps: DROPDOWN,
+  };
   const nothing = columns.length ? "No column has this name" : "No columns yet. Check the input.";
   return { kinds, shared, nothing };
 }

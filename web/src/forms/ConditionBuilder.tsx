@@ -193,6 +193,7 @@ function ConditionRow({
       <div className="form-condition-parts">
         <ColumnPicker
           label="Column"
+          placeholder="Column"
           columns={columns}
           value={column}
           isOpenEnded={isForVariable}

@@ -131,7 +131,7 @@ function Toggle(props: { label: string; isOn: boolean; onClick: () => void; chil
       <ActionIcon
         size={26}
         variant={props.isOn ? "light" : "subtle"}
-        color={props.isOn ? undefined : "gray"}
+        color={props.isOn ? "indigo" : "gray"}
         aria-label={props.label}
         aria-pressed={props.isOn}
         onClick={props.onClick}

@@ -216,7 +216,7 @@ function JointInput({ field, values, onEdit, problems, isOptional }: JointProps)
       problems={problems}
       onChange={({ conditions, logic }) =>
         onEdit({
-          [field.key]: conditions.length ? (conditions as Value) : undefined,
+          [field.key]: conditions as Value,
           [partner]: logic ?? undefined,
         })
       }

@@ -1,7 +1,8 @@
 import { MultiSelect, Select } from "@mantine/core";
-import { type Edit, edit, joinPort, useDesigner } from "../store";
+import { type Edit, edit } from "../store";
 import type { Setting } from "./model";
 import { DROPDOWN, Labelled, Problems } from "./parts";
+import { useScope } from "./scope";
 import { setSettings } from "./useNode";
 import { asText, asTexts, isBlank, type Problem, type Settings } from "./values";
 
@@ -14,9 +15,7 @@ interface Props {
 
 /** A node's wires, for those who would rather choose than drag. */
 export function InputPickers({ node, fields, values, problemsOf }: Props) {
-  const cards = useDesigner((state) => state.cards);
-  const others = Object.values(cards).filter((card) => card.name !== node);
-  const ports = others.flatMap((card) => card.ports.map((port) => joinPort(card.name, port)));
+  const ports = useScope().nodes ?? [];
   if (!fields.length) return null;
 
   const picker = (field: Setting) => {

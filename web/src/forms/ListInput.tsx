@@ -29,7 +29,7 @@ export function ListInput({ setting, label, value, onChange, problems }: Control
     rows.length,
     numbersOf(items).findIndex((n) => shared.of(n).length),
   );
-  const apply = (next: Value[]) => onChange(next.length ? next : undefined);
+  const apply = (next: Value[]) => onChange(next.length || setting.is_required ? next : undefined);
   const reorder = useReorder(items.length, (from, to) => {
     apply(moved(items, from, to));
     focusLater(`:scope > * > [data-grip="${to}"]`);

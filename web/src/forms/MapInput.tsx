@@ -46,10 +46,11 @@ export function MapInput({ setting, label, value, onChange, problems }: ControlP
     const isSound = kept.length === next.filter(([key]) => key).length;
     setRefusal(undefined);
     setTyped({ rows: next, gave: isSound ? kept : whole(given) });
-    if (isSound && !isSame(kept, given)) onChange(kept.length ? mapping(kept) : undefined);
+    if (isSound && !isSame(kept, given))
+      onChange(kept.length || setting.is_required ? mapping(kept) : undefined);
   };
   const rename = (index: number, next: string) => {
-    const isTyped = name.widget === "text";
+    const isTyped = ["text", "suggested"].includes(name.widget);
     if (!isTyped && names.includes(next)) setRefusal({ index, message: taken(next) });
     else if (isTyped || next) apply(rows.with(index, [next, rows[index]?.[1]]));
   };

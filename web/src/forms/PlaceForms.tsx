@@ -20,7 +20,13 @@ function offering(group: Setting, offers: Offers | undefined, values: Settings):
     const choices = offers?.choices[field.key] ?? field.choices;
     const found = offers?.detected.find(({ key }) => key === field.key);
     const placeholder = found ? `Detected: ${found.words}` : field.placeholder;
-    const widget = field.key === "connection" ? "choice" : field.widget;
+    if (field.name)
+      return {
+        ...field,
+        name: { ...field.name, choices, widget: choices.length ? "suggested" : field.name.widget },
+      };
+    const listing = choices.length && field.widget === "text" ? "suggested" : field.widget;
+    const widget = field.key === "connection" ? "choice" : listing;
 
     return { ...field, choices, placeholder, widget };
   };
@@ -28,7 +34,7 @@ function offering(group: Setting, offers: Offers | undefined, values: Settings):
   return { ...group, fields: fields.map(offered) };
 }
 
-export function OutputForm({ node, ...props }: NodeFormProps) {
+export function OfferingForm({ node, ...props }: NodeFormProps) {
   return <GroupForm {...props} group={offering(props.group, useOffers(node), props.values)} />;
 }
 

@@ -2,7 +2,7 @@ import { ActionIcon, Button } from "@mantine/core";
 import { IconGripVertical } from "@tabler/icons-react";
 import { type DragEvent, useRef, useState } from "react";
 
-const ROWS_AT_FIRST = 30;
+const ROWS_AT_FIRST = 20;
 
 /** Dragging rows by a handle, or moving them with the arrow keys while it has the focus. */
 export function useReorder(count: number, onMove: (from: number, to: number) => void) {

@@ -1,24 +1,28 @@
 import { Button, Skeleton, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
+import { OperatorIcon, useOperator } from "../shell/OperatorIcon";
 import { edit, select, useDesigner } from "../store";
 import { capitalised } from "../words";
-import { Control } from "./Control";
+
 import { GroupForm, type NodeFormProps } from "./GroupForm";
-import { COMMON_TO_NODES, withLabels, without } from "./groups";
+import { withLabels, without } from "./groups";
 import { useCalm, useVocabulary } from "./host";
 import { InputPickers } from "./InputPickers";
 import type { Setting } from "./model";
-import { OutputForm, SourceForm } from "./PlaceForms";
+import { OfferingForm, SourceForm } from "./PlaceForms";
 import { Fold, Labelled, NameInput, Problems } from "./parts";
 import { SelectForm } from "./SelectForm";
 import { ScopeContext } from "./scope";
 import { useNodeScope, useSettings } from "./useNode";
 import { asText, changed, NO_PROBLEMS, type Problem, type Settings, shareOut } from "./values";
 
+const DRAWN_APART = ["type", "label", "description", "scan"];
+
 /** Operators that have more than the form made from their model. */
 const HAND_BUILT: Record<string, (props: NodeFormProps) => React.ReactNode> = {
   source: SourceForm,
-  output: OutputForm,
+  output: OfferingForm,
+  subflow: OfferingForm,
   select: SelectForm,
 };
 
@@ -57,9 +61,7 @@ interface Props {
 function NodeForm({ node, forms, about }: Props) {
   const [values, replace] = useSettings(node);
   const state = useDesigner((designer) => designer.states[node]);
-  const operator = useDesigner((designer) =>
-    designer.operators.find(({ type }) => type === values.type),
-  );
+  const operator = useOperator(asText(values.type));
   const scope = useNodeScope(node);
 
   const form = forms[asText(values.type)];
@@ -72,14 +74,16 @@ function NodeForm({ node, forms, about }: Props) {
   const strays = form
     ? Object.keys(values).filter((key) => !fields.some((field) => field.key === key))
     : [];
+  // The heading, this fold and the results pane draw the other settings that every node has.
+  const common = fields.filter(({ key, is_common }) => is_common && !DRAWN_APART.includes(key));
+  const commonKeys = common.map(({ key }) => key);
   const apart = shareOut(problems, [
     ...inputs.map(({ key }) => key),
     ...strays,
-    ...COMMON_TO_NODES,
+    ...DRAWN_APART,
+    ...commonKeys,
   ]);
-  const own = fields.filter(
-    (field) => field.widget !== "node" && !COMMON_TO_NODES.includes(field.key),
-  );
+  const own = fields.filter((field) => field.widget !== "node" && !field.is_common);
   const isUnwired = inputs.some(({ key }) => apart.of(key).length > 0);
   const isAboutInputs = isUnwired || inputs.length > 1 || inputs[0]?.key === "inputs";
   const set = (changes: Settings) => replace(changed(values, changes));
@@ -87,11 +91,14 @@ function NodeForm({ node, forms, about }: Props) {
   const pickers = (
     <InputPickers node={node} fields={inputs} values={values} problemsOf={apart.of} />
   );
-  const checkpoint = fields.find(({ key }) => key === "checkpoint");
+  const commonProblems = problems.filter(({ setting }) => commonKeys.includes(setting ?? ""));
 
   return (
     <section className="form-panel" aria-label={`Settings of ${node}`}>
       <header className="form-head">
+        <span className="form-icon">
+          <OperatorIcon type={asText(values.type)} />
+        </span>
         <TextInput
           variant="unstyled"
           className="form-title"
@@ -148,8 +155,9 @@ function NodeForm({ node, forms, about }: Props) {
           )}
           <Fold
             title="Name, notes and checkpoint"
+            note={values.disabled === "true" ? "Disabled" : undefined}
             state={about}
-            mustOpen={apart.of("checkpoint").length + apart.of("description").length > 0}
+            mustOpen={commonProblems.length + apart.of("description").length > 0}
           >
             {!isAboutInputs && pickers}
             <NodeName node={node} />
@@ -165,16 +173,13 @@ function NodeForm({ node, forms, about }: Props) {
               />
               <Problems problems={apart.of("description")} />
             </Labelled>
-            {checkpoint && (
-              <Labelled label={checkpoint.label} help={checkpoint.help}>
-                <Control
-                  setting={checkpoint}
-                  label={checkpoint.label}
-                  value={values.checkpoint}
-                  problems={apart.of("checkpoint")}
-                  onChange={(next) => set({ checkpoint: next })}
-                />
-              </Labelled>
+            {form && (
+              <GroupForm
+                group={{ ...form, fields: common, alternatives: [] }}
+                values={values}
+                problems={commonProblems}
+                onChange={replace}
+              />
             )}
           </Fold>
         </ScopeContext>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { useDesigner } from "../store";
 import { plural } from "../words";
 import type { Condition } from "./ConditionBuilder";
-import { applies, COMMON_TO_NODES } from "./groups";
+import { applies } from "./groups";
 import { useVocabulary } from "./host";
 import type { Setting, Vocabulary } from "./model";
 import { fits } from "./VariantsInput";
@@ -18,7 +18,7 @@ export function SettingsView({ node }: { node: string }) {
   const form = vocabulary?.forms[asText(values.type)];
   if (!vocabulary || !form) return null;
   const fields = form.fields.filter(
-    ({ key }) => key === "description" || !COMMON_TO_NODES.includes(key),
+    ({ key, is_common }) => !is_common || (key in values && !["type", "label"].includes(key)),
   );
   return <div className="settings-view">{group({ ...form, fields }, values, vocabulary)}</div>;
 }

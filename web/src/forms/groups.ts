@@ -3,8 +3,6 @@
 import type { Setting } from "./model";
 import { asText, changed, isBlank, type Settings, type Value } from "./values";
 
-export const COMMON_TO_NODES = ["type", "label", "description", "scan", "checkpoint"];
-
 export function applies(field: Setting, group: Setting, values: Settings): boolean {
   return Object.entries(field.when).every(([key, wanted]) => {
     const given =

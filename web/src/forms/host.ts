@@ -12,19 +12,28 @@ const MILLISECONDS_OF_CALM = 450;
 const useLoaded = create<{ vocabulary?: Vocabulary }>(() => ({}));
 let isLoading = false;
 
-/** Forms, condition operators and functions. They are fetched once, when first needed. */
+function loadVocabulary() {
+  if (isLoading) return;
+  isLoading = true;
+  answer(api.GET("/api/forms")).then(
+    (vocabulary) => useLoaded.setState({ vocabulary }),
+    (error) => {
+      isLoading = false;
+      notifyError(error);
+    },
+  );
+}
+
+// Once a flow has been drawn, so that the first form opens at once and the page no later.
+const stopWaiting = useDesigner.subscribe((state) => {
+  if (state.areStatesOld) return;
+  stopWaiting();
+  loadVocabulary();
+});
+
+/** Forms, condition operators and functions. They are fetched once. */
 export function useVocabulary(): Vocabulary | undefined {
-  useEffect(() => {
-    if (isLoading) return;
-    isLoading = true;
-    answer(api.GET("/api/forms")).then(
-      (vocabulary) => useLoaded.setState({ vocabulary }),
-      (error) => {
-        isLoading = false;
-        notifyError(error);
-      },
-    );
-  }, []);
+  useEffect(loadVocabulary, []);
   return useLoaded((state) => state.vocabulary);
 }
 

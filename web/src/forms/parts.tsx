@@ -134,8 +134,13 @@ export function NameInput({ value, onCommit, ...rest }: NameInputProps) {
   const [typed, setTyped] = useState<string>();
   const commit = () => {
     setTyped(undefined);
+    latest.current = () => undefined;
     if (typed !== undefined && typed !== value) onCommit(typed);
   };
+  // A row that scrolls out of a long list is taken away without being left first.
+  const latest = useRef(commit);
+  latest.current = commit;
+  useEffect(() => () => latest.current(), []);
   return (
     <TextInput
       size="xs"

@@ -9,7 +9,7 @@ export interface Scope {
   valuesOf?: (input: string | null, column: string) => Promise<string[]>;
   /** The names by which a query reads its inputs, with their columns. */
   tables?: Record<string, Column[]>;
-  /** The flow's other nodes. */
+  /** The ports of the flow's other nodes. */
   nodes?: string[];
 }
 

@@ -1,7 +1,7 @@
 import { useMemo, useRef, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { answer, api } from "../api/client";
-import { columnsOf, edit, inFlow, useDesigner } from "../store";
+import { columnsOf, edit, inFlow, joinPort, useDesigner } from "../store";
 import { suggestValues, useAsked } from "./host";
 import type { Scope } from "./scope";
 import { type Column, changed, isSame, type Settings } from "./values";
@@ -60,7 +60,11 @@ const NO_COLUMNS: Column[] = [];
 export function useNodeScope(node: string, own?: Column[] | null): Scope {
   const wires = useDesigner((state) => state.cards[node]?.inputs);
   const nodes = useDesigner(
-    useShallow((state) => Object.keys(state.cards).filter((name) => name !== node)),
+    useShallow((state) =>
+      Object.values(state.cards).flatMap(({ name, ports }) =>
+        name === node ? [] : ports.map((port) => joinPort(name, port)),
+      ),
+    ),
   );
   const [now, ...inputs] = useDesigner(
     useShallow((state) =>

@@ -51,6 +51,8 @@ _BY_KEY = {
         "If a value does not convert", labels={"fail": "Stop", "blank": "Make it null"}, folded=True
     ),
     "group_by": _marks(placeholder="One group of all rows"),
+    "disabled": _marks("Disable this node"),
+    "disabled_by": _marks("Disable it while this variable is true", types=["boolean"]),
     "is_pattern": _marks("As a regular expression"),
     "left": _marks("Left input"),
     "right": _marks("Right input"),
@@ -283,6 +285,42 @@ BY_MODEL = {
             "values": _marks(headings=["Value", "Becomes"]),
             "date_format": _marks(folded=False, placeholder="Detected"),
             "decimal": _marks(folded=False, placeholder="Detected"),
+        }
+    ),
+    "Chart": Hints(
+        {
+            "kind": _marks("Chart"),
+            "x": _marks("Across"),
+            "y": _marks("Values", placeholder="Count the rows"),
+            "function": _marks("Sum them up by"),
+            "series": _marks("Colour by"),
+            "bins": _marks("Number of bars"),
+        }
+    ),
+    "Forecast": Hints(
+        {
+            "date": _marks("Date column"),
+            "horizon": _marks("Periods to predict", folded=False),
+            "seasonality": _marks("Periods in a season"),
+            "interval": _marks("Interval, as a percentage"),
+            "ignore_last_period": _marks("Leave out the latest period"),
+            "fiscal_year_starts": _marks("First month of the year"),
+            "period_name": _marks("Column for the period"),
+        }
+    ),
+    "Python": Hints(
+        {
+            "code": _marks(placeholder="def transform(rows):\n    return rows"),
+            "tables": _marks("Give it tables of"),
+            "variables": _marks("Variables that it reads"),
+        }
+    ),
+    "Subflow": Hints(
+        {
+            "path": _marks("Flow", placeholder="Choose a flow"),
+            "node": _marks("Take the rows of", placeholder="Its output"),
+            "inputs": _marks("Replace its nodes", headings=["Its node", "With"]),
+            "variables": _marks("Set its variables", headings=["Variable", "Value"]),
         }
     ),
     "Check": Hints({"reason": _marks("Column for the reason", folded=True)}),

@@ -17,6 +17,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from prepline.operators.base import Operator
 from prepline.server.forms.hints import hints_for
 from prepline.server.forms.wording import noun_for, words_for
 from prepline.server.messages import Message
@@ -47,7 +48,7 @@ Widget = Literal[
     "table",
 ]
 SHOWN_AT_FIRST = 4
-COMMON_TO_NODES = ("type", "label", "description", "scan", "checkpoint")
+
 _PICKED = ("column", "new_column", "choice", "text", "number", "template")
 _NEVER_FOLDED = ("list", "map", "conditions", "table", "code", "several", "column", "expression")
 _NARROW = ("column", "new_column", "choice", "text", "number")
@@ -73,6 +74,7 @@ class Setting(Message):
     widget: Widget = "text"
     is_required: bool = False
     is_folded: bool = False
+    is_common: bool = False  # every node has it
     default: Any = None
     start: Any = None
     placeholder: str | None = None
@@ -100,6 +102,9 @@ class Setting(Message):
 
 def form_of(model: type[BaseModel]) -> Setting:
     schema = model.model_json_schema()
+    common = Operator.model_fields if issubclass(model, Operator) else ()
+    for key in common:
+        schema["properties"][key]["x-common"] = True
     return _Reader(schema.get("$defs", {})).setting(schema)
 
 
@@ -234,6 +239,7 @@ class _Reader:
         field.noun = part.get("x-noun") or noun_for(key)
         field.is_required = key in group.get("required", ()) or part.get("x-needed", False)
         field.starts_open = part.get("x-open", False)
+        field.is_common = part.get("x-common", False)
         field.partners = _PARTNERS.get(field.widget, [])
         if key == "path" and field.widget == "template":
             field.widget = "path"
@@ -250,11 +256,11 @@ def _own(key: str, part: Schema) -> Schema:
 
 def _fold(fields: list[Setting], parts: dict[str, Schema]) -> None:
     shown, partners = 0, [key for field in fields for key in field.partners]
-    for field in (field for field in fields if field.key not in partners):
-        is_common = field.is_required or field.widget in _NEVER_FOLDED or bool(field.when)
-        is_late = not is_common and shown >= SHOWN_AT_FIRST
+    for field in (field for field in fields if field.key not in partners and not field.is_common):
+        is_usual = field.is_required or field.widget in _NEVER_FOLDED or bool(field.when)
+        is_late = not is_usual and shown >= SHOWN_AT_FIRST
         field.is_folded = parts[field.key].get("x-folded", is_late)
-        shown += not (field.is_folded or field.widget == "node" or field.key in COMMON_TO_NODES)
+        shown += not (field.is_folded or field.widget == "node")
 
 
 def _inheriting(outer: Schema, inner: Schema) -> Schema:

@@ -11,7 +11,7 @@ from prepline.connectors.databases import connection_names, table_names
 from prepline.connectors.readers.formats import format_of
 from prepline.connectors.source import Source
 from prepline.errors import PreplineError, plural
-from prepline.flow.document import Flow
+from prepline.flow.document import SUFFIX, Flow, load
 from prepline.flow.node import split_port
 from prepline.operators.select import Matching
 from prepline.plan.planner import Plan, values_of
@@ -63,7 +63,9 @@ class Offers(Message):
     matched: dict[str, list[str]] = Field(default_factory=dict)
 
 
-def data_files(project: Project, folder: Path) -> list[str]:
+def data_files(
+    project: Project, folder: Path, endings: tuple[str, ...] = _DATA_SUFFIXES
+) -> list[str]:
     """The data files and Delta tables in reach, nearest first, as a flow in `folder` names them."""
     found: list[Path] = []
     waiting = [project.root, *project.allowed]
@@ -74,7 +76,9 @@ def data_files(project: Project, folder: Path) -> list[str]:
             for path in sorted(place.iterdir()):
                 if path.name.startswith(".") or path.name in _NEVER_DATA:
                     continue
-                if path.suffix.lower() in _DATA_SUFFIXES or (path / "_delta_log").is_dir():
+                if path.name.lower().endswith(endings) or (
+                    endings is _DATA_SUFFIXES and (path / "_delta_log").is_dir()
+                ):
                     found.append(path)
                 elif path.is_dir() and not path.is_symlink():
                     waiting.append(path)
@@ -92,6 +96,8 @@ def offers_for(
     settings = flow.nodes[name].settings
     if settings.get("type") == "select":
         return Offers(matched=_matched(flow, settings, tried, previewer))
+    if settings.get("type") == "subflow":
+        return Offers(choices=_of_another_flow(flow, settings, tried, project))
     offers = Offers()
     connections: dict[str, str] = Field(default_factory=dict)
     with suppress(PreplineError):  # the node's own problems say what is wrong
@@ -128,6 +134,19 @@ def _matched(
             rule = validate(Matching, settings.get(key))
             matched[key] = [column.name for column in columns if rule.includes(column)]
     return matched
+
+
+def _of_another_flow(
+    flow: Flow, settings: dict[str, Any], tried: TriedValues, project: Project
+) -> dict[str, list[Choice]]:
+    flows = data_files(project, flow.folder, (SUFFIX,))
+    names = {"path": [name for name in flows if name != flow.path.name]}
+    with suppress(PreplineError):
+        if path := _path_of(flow, settings.get("path"), tried, project):
+            other = load(path)
+            names["node"] = names["inputs"] = list(other.nodes)
+            names["variables"] = list(other.variables)
+    return {key: _as_choices(found) for key, found in names.items()}
 
 
 def _as_choices(names: list[str]) -> list[Choice]:
@@ -190,7 +209,7 @@ def _worded(key: str, value: Any) -> Detected:
         case "header_row":
             words = "None" if value == "0" else f"Row {value}"
         case "decimal":
-            words = wording.DECIMAL_MARKS[value]
+            words = wording.DECIMAL_MARKS[value].partition(" ")[0]
         case "date_format":
             words = wording.DATE_FORMATS.get(value, value)
         case "types":

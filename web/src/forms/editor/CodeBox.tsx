@@ -3,6 +3,7 @@ import {
   autocompletion,
   closeBrackets,
   closeBracketsKeymap,
+  completionStatus,
   startCompletion,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
@@ -73,7 +74,7 @@ export default function CodeBox(props: EditorProps) {
   latest.current = { props, words };
 
   useLayoutEffect(() => {
-    const editor = new EditorView({
+    const editor: EditorView = new EditorView({
       parent: parent.current ?? undefined,
       doc: latest.current.props.value,
       extensions: [
@@ -90,7 +91,9 @@ export default function CodeBox(props: EditorProps) {
           ...historyKeymap,
         ]),
         forLanguage(language, () => latest.current.words),
-        EditorView.contentAttributes.of(() => ({
+        EditorView.contentAttributes.of(({ state }) => ({
+          // Escape closes the list, and not also the dialog around the editor.
+          "data-mantine-stop-propagation": String(completionStatus(state) !== null),
           "aria-label": latest.current.props.label,
           tabindex: "0",
         })),
@@ -102,11 +105,10 @@ export default function CodeBox(props: EditorProps) {
           ) {
             latest.current.props.onChange(state.doc.toString());
           }
-          setCall(
-            update.view.hasFocus
-              ? openCall(state.sliceDoc(0, state.selection.main.head))
-              : undefined,
-          );
+          if (update.view.hasFocus) setCall(openCall(state.sliceDoc(0, state.selection.main.head)));
+          // Later, so that the form does not move under the click that took the focus away.
+          else if (update.focusChanged)
+            setTimeout(() => editor.hasFocus || setCall(undefined), 300);
         }),
       ],
     });
