@@ -29,12 +29,19 @@ CLICK = """async ([clicked, selector, text]) => {
   document.querySelector(clicked).click();
   return await painted(selector, text) - start;
 }"""
+OPEN = """async ([flow, node]) => {
+  const start = performance.now();
+  history.pushState(null, "", `/?flow=${flow}`);
+  dispatchEvent(new PopStateEvent("popstate"));
+  return await painted(`[data-card=${node}]`, node) - start;
+}"""
 FRAMES = """async (kind) => {
   const pane = document.querySelector(".react-flow__pane"), times = [];
   const list = [...document.querySelectorAll(".form-panel *")].find((e) => e.scrollHeight > 9000);
   const mouse = (type, x) => pane.dispatchEvent(new MouseEvent(
     type, {clientX: 1100 - x, clientY: 520 - x / 4, view: window, bubbles: true, buttons: 1}));
-  const place = () => list?.scrollTop ?? document.querySelector(".react-flow__viewport").style.transform;
+  const view = document.querySelector(".react-flow__viewport");
+  const place = () => list?.scrollTop ?? view.style.transform;
   const before = place();
   if (kind === "pan") mouse("mousedown", 0);
   for (let frame = 1; frame <= 120; frame++) {
@@ -51,17 +58,16 @@ def run(bench: Bench) -> None:
     columns = ", ".join(f"range AS c{number}" for number in range(1000))
     duckdb.sql(f"SELECT {columns} FROM range(100)").to_parquet(str(bench.folder / "wide.parquet"))
     reference, wide = bench.reference_flow(), bench.flow(WIDE, "wide")
-    # Each is opened once, so that the server has not read it before.
-    large = [bench.flow(_large_flow(bench, n), f"large{n}") for n in range(ROUNDS)]
     times: dict[str, list[float]] = {"page": [], "canvas": [], "form": []}
     with designer(bench.folder) as (server, browser):
-        for flow in large:
+        for number in range(ROUNDS):
             page = new_page(browser)
             page.add_init_script(PAINTED)
             page.goto(server.address(reference.name), wait_until="commit")
             times["page"].append(page.evaluate("painted('[data-card=large]', 'columns')"))
 
-            page.evaluate(CLICK, [".toolbar-home", ".home-flows", wide.name])
+            # A new one each time, so that the server has not read it before.
+            flow = bench.flow(_large_flow(bench, number), f"large{number}")
             times["canvas"].append(_open(page, flow.name, "n0_0"))
             page.evaluate("painted('[data-card=n0_0]', 'columns')")
             panning = page.evaluate(FRAMES, "pan")
@@ -69,10 +75,10 @@ def run(bench: Bench) -> None:
             page.locator("[data-card]").nth(CHAINS * LINKS - 1).wait_for()
             panning_all = page.evaluate(FRAMES, "pan")
 
-            page.evaluate(CLICK, [".toolbar-home", ".home-flows", wide.name])
             _open(page, wide.name, "chosen")
             form = ["[data-card=chosen]", ".form-panel", "1,000 of 1,000"]
             times["form"].append(page.evaluate(CLICK, form))
+            page.locator('[aria-label="Output rows"][aria-busy=false]').wait_for()
             scrolling = page.evaluate(FRAMES, "scroll")
             page.close()
 
@@ -85,7 +91,7 @@ def run(bench: Bench) -> None:
 
 
 def _open(page: Page, flow: str, node: str) -> float:
-    return page.evaluate(CLICK, [f'a[href$="{flow}"]', f"[data-card={node}]", node])
+    return page.evaluate(OPEN, [flow, node])
 
 
 def _large_flow(bench: Bench, variant: int) -> str:

@@ -127,6 +127,38 @@ def test_notes_and_groups(canvas, page):
     assert ("groups" in data, list(data["nodes"])) == (False, ["people", "big"])
 
 
+def test_choosing_files_areas_loose_wires_and_sizes(canvas, page):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Add a file…")
+    chooser.value.set_files({"name": "More rows.csv", "mimeType": "text/csv", "buffer": b"n\n1\n"})
+    expect(canvas.card("more_rows")).to_contain_text("1 row")
+    x, y = middle(canvas.card("more_rows").get_by_title("Output"))
+    drag(page, (x, y), (x + 70, y + 20))
+    pick(page, "sort")
+    expect(canvas.card("sort")).to_contain_text("1 row")
+
+    page.keyboard.down("Shift")
+    drag(page, (x - 230, y - 55), (x + 300, y + 90))
+    page.keyboard.up("Shift")
+    page.keyboard.press("Control+x")
+    expect(page.locator("[data-card]")).to_have_count(2)
+    page.keyboard.press("Control+v")
+    expect(canvas.card("sort")).to_be_visible()
+    assert inputs(canvas)["sort"] == "more_rows"
+
+    page.keyboard.press("n")
+    page.get_by_role("textbox", name="Note").fill("Wider")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Enter")
+    x, y = middle(page.locator(".note-corner"))
+    drag(page, (x, y), (x + 80, y))
+    assert int(canvas.saved()["notes"]["note"]["size"][0]) > 280
+
+    divider = page.get_by_role("separator", name="Height of the results")
+    divider.press("ArrowUp")
+    expect(divider).to_have_attribute("aria-valuenow", "47")
+
+
 def test_a_flow_is_built_by_keyboard_alone(canvas, page):
     focused = page.locator(":focus")
     page.keyboard.press("Control+k")

@@ -62,7 +62,10 @@ def overlaps(places):
 
 @pytest.mark.parametrize(
     "type",
-    "filter formula select sort limit unique aggregate join combine sql python generate output".split(),  # noqa: SIM905
+    [
+        *("filter", "formula", "select", "sort", "limit", "unique", "aggregate", "join"),
+        *("combine", "sql", "python", "generate", "output"),
+    ],
 )
 def test_a_new_node_shows_rows_at_once(folder, change, previewer, type):
     flow = folder.flow("nodes: {}", **FILES)
@@ -145,6 +148,32 @@ def test_a_rename_updates_its_uses_and_changes_no_rows(
     for node in ("query", "out"):
         rows = [previewer.preview(one, node).text_rows() for one in (flow, renamed)]
         assert rows[0] == rows[1]
+
+
+@pytest.mark.parametrize(
+    ("variable", "use"),
+    [
+        ("{type: expression, default: tax > 20}", "where: $rule"),
+        ("{type: filter, default: CRITERIA}", "variable: rule"),
+        ("{type: filter, default: 'CRITERIA'}", "variable: rule"),
+    ],
+)
+def test_a_variable_follows_the_renamed_column_that_it_tests(
+    folder, change, previewer, variable, use
+):
+    criteria = '{"criteria": [{"sourceFieldName": "Tax", "operator": "Equals", "value": 40}]}'
+    flow = folder.flow(
+        f"""
+        variables: {{rule: {variable.replace("CRITERIA", criteria)}}}
+        nodes:
+          orders: {{type: source, path: orders.csv}}
+          priced: {{type: formula, input: orders, columns: {{tax: amount * 2}}}}
+          big: {{type: filter, input: priced, {use}}}
+        """,
+        **FILES,
+    )
+    renamed = change(flow, "rename_column", node="priced", column="tax", name="Sales tax")
+    assert previewer.preview(renamed, "big").text_rows() == [["2", "b", "20", "40"]]
 
 
 def test_a_rename_on_one_side_of_a_join_leaves_the_other_sides_column(folder, change):

@@ -42,7 +42,7 @@ def open_designer(path: Path, *, port: int | None = None, browser: bool = True) 
             server.serve()
     finally:
         for copy in server.studio.close():
-            click.echo(f'A flow was changed on disk, so your edits are in "{copy}".', err=True)
+            click.echo(f'Some edits could not go into their flow. They are in "{copy}".', err=True)
 
 
 port_option = click.option(

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
-from prepline.errors import PreplineError
+from prepline.errors import PreplineError, each
 from prepline.preview.previewer import Previewer
 from prepline.project import Project
 from prepline.server.documents import Document
@@ -47,11 +47,12 @@ class Studio:
 
     def close(self) -> list[Path]:
         """Save every flow. Gives the copies made of those that could not go into their files."""
-        copies = [copy for document in self._documents.values() if (copy := document.close())]
-        for runner in self.runs.values():
-            runner.interrupt(wait=True)
-        self.previewer.close()
-        return copies
+        try:
+            return list(filter(None, each(self._documents.values(), Document.close)))
+        finally:
+            for runner in self.runs.values():
+                runner.interrupt(wait=True)
+            self.previewer.close()
 
 
 async def _studio(connection: HTTPConnection) -> Studio:

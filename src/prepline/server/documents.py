@@ -1,5 +1,6 @@
 """A flow that is open in the designer. Every tab shares it, and it saves itself."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -169,6 +170,8 @@ class Document:
     def _write(self, content: bytes) -> None:
         if len(content) > MOST_BYTES:
             raise OSError(0, _TOO_LARGE)
+        if self.path.exists() and not os.access(self.path, os.W_OK):
+            raise OSError(0, "it is read-only")
         staged = staging_path(self.path)
         try:
             staged.write_bytes(content)

@@ -20,15 +20,17 @@ export class ApiError extends Error {
 type Reply<Data> = { data?: Data; error?: unknown; response: Response };
 
 /** The client's types turn pairs into lists, so this turns them back. */
-type Paired<Data> = Data extends object
-  ? {
-      [Key in keyof Data]: Key extends "span" | "position"
-        ? Data[Key] extends number[] | null
-          ? [number, number] | Extract<Data[Key], null>
-          : Data[Key]
-        : Paired<Data[Key]>;
-    }
-  : Data;
+type Paired<Data> = Data extends Blob
+  ? Data
+  : Data extends object
+    ? {
+        [Key in keyof Data]: Key extends "span" | "position"
+          ? Data[Key] extends number[] | null
+            ? [number, number] | Extract<Data[Key], null>
+            : Data[Key]
+          : Paired<Data[Key]>;
+      }
+    : Data;
 
 /** The data of a request, such as `await answer(api.GET("/api/home"))`. Throws an ApiError. */
 export async function answer<Data>(request: Promise<Reply<Data>>): Promise<Paired<Data>> {

@@ -36,7 +36,7 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
   const state = useDesigner((designer) => designer.states[name]);
   const isFaded = useDesigner(({ highlighted }) => highlighted?.includes(name) === false);
   const isRunning = useRuns(({ run }) => run?.state === "running" && run.node === name);
-  const [isHovered, setIsHovered] = useState(false);
+  const [detailsAt, setDetailsAt] = useState<Position | null>(null);
   if (!card) return null;
   const [kind, words] = stateOf(card, state);
 
@@ -46,9 +46,11 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
       data-card={name}
       data-state={kind}
       data-faded={isFaded || undefined}
-      onPointerEnter={(event) => setIsHovered(!event.buttons)}
-      onPointerLeave={() => setIsHovered(false)}
-      onPointerDown={() => setIsHovered(false)}
+      onPointerEnter={(event) =>
+        setDetailsAt(event.buttons ? null : roomierSide(event.currentTarget))
+      }
+      onPointerLeave={() => setDetailsAt(null)}
+      onPointerDown={() => setDetailsAt(null)}
     >
       <span className="tile">
         {isRunning ? <Loader size={14} /> : <OperatorIcon type={card.type} size={16} />}
@@ -89,22 +91,22 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
           </Handle>
         );
       })}
-      {isHovered && !dragging && <Details card={card} state={state} />}
+      {detailsAt && !dragging && <Details card={card} state={state} side={detailsAt} />}
     </div>
   );
 });
 
-function Details({ card, state }: { card: Card; state: NodeState | undefined }) {
+function roomierSide(card: Element) {
+  const own = card.getBoundingClientRect();
+  const canvas = card.closest(".canvas")?.getBoundingClientRect() ?? own;
+  return own.top - canvas.top > canvas.bottom - own.bottom ? Position.Top : Position.Bottom;
+}
+
+function Details({ card, state, side }: { card: Card; state?: NodeState; side: Position }) {
   const description = useDesigner((designer) => designer.data.nodes[card.name]?.description);
   const said = [...(state?.problems ?? []), ...(state?.notices ?? [])].slice(0, 3);
   return (
-    <NodeToolbar
-      isVisible
-      position={Position.Bottom}
-      offset={14}
-      className="card-details"
-      role="tooltip"
-    >
+    <NodeToolbar isVisible position={side} offset={14} className="card-details" role="tooltip">
       <b>{card.name}</b>
       {typeof description === "string" && <p>{description}</p>}
       {card.summary && <p className="quiet">{card.summary}</p>}

@@ -15,6 +15,8 @@ export interface EditOptions {
 
 let queue: Promise<unknown> = Promise.resolve();
 let waiting = 0;
+/** How often the flow has been replaced by a version from elsewhere. */
+let reloads = 0;
 let unsent: { merge: string; edits: Edit[]; done: Promise<View | null> } | null = null;
 
 /** Requests about the document go one at a time, so that each knows the revision before it. */
@@ -58,14 +60,16 @@ export function changeFlow(
   { onError = notifyError, edits = [] }: EditOptions & { edits?: Edit[] } = {},
 ): Promise<View | null> {
   unsent = null;
+  const madeAfter = reloads;
   return inTurn(async () => {
     try {
-      const view = await request(useDesigner.getState().revision);
+      // A change that was made to a replaced version names no revision, so the server refuses it.
+      const view = await request(madeAfter === reloads ? useDesigner.getState().revision : 0);
       show(view, edits);
       return view;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (error.status === 409) await reload().catch(() => undefined);
+      if (error.status === 409 && madeAfter === reloads) await reload().catch(() => undefined);
       (error.status === 409 ? notifyError : onError)(error);
       return null;
     }
@@ -116,6 +120,7 @@ export async function checkStatus({ save = false } = {}) {
 
 async function reload() {
   show(await answer(api.GET("/api/flow", inFlow())), []);
+  reloads += 1;
 }
 
 function show(view: View, edits: Edit[]) {

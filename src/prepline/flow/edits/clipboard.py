@@ -1,14 +1,13 @@
 """Copy and paste. The clipboard holds a flow's text, so a file's nodes can be pasted too."""
 
-import re
 from typing import Literal
 
 from prepline.errors import PreplineError
 from prepline.flow import layout
 from prepline.flow.document import FORMAT_VERSION, Flow
-from prepline.flow.edits.draft import Change, Draft, Point, unused_name
+from prepline.flow.edits.draft import Change, Draft, Point, unused_name, variables_named
 from prepline.flow.edits.names import RenameNode
-from prepline.flow.node import Node, split_port
+from prepline.flow.node import split_port
 from prepline.flow.yaml_file import read_yaml
 
 
@@ -45,7 +44,7 @@ class Paste(Change):
 def copied(flow: Flow, names: list[str]) -> str:
     """These nodes as a flow of their own."""
     nodes = {name: node for name, node in flow.nodes.items() if name in names}
-    used = {name for node in nodes.values() for name in _variables_named(node)}
+    used = {name for node in nodes.values() for name in variables_named(node)}
     places = layout.positions(flow)
     data = {
         "prepline": FORMAT_VERSION,
@@ -65,9 +64,3 @@ def _read(text: str, target: Flow) -> Flow:
     if not (isinstance(data, dict) and isinstance(data.get("nodes"), dict) and data["nodes"]):
         raise refusal
     return Flow({"prepline": FORMAT_VERSION} | data, target.path)
-
-
-def _variables_named(node: Node) -> set[str]:
-    """It errs towards too many, so that it works on half-typed settings."""
-    named = {found.text for found in node.references if found.refers.kind == "variable"}
-    return named.union(*(re.findall(r"\$\{?(\w+)", found.text) for found in node.references))

@@ -177,3 +177,9 @@ def unused_name(wanted: str, taken: Iterable[str]) -> str:
 def plain_name(text: str, otherwise: str) -> str:
     """`Sales 2024 (final)` as `sales_2024_final`."""
     return re.sub(r"\W+", "_", text).strip("_").lower()[:60] or otherwise
+
+
+def variables_named(node: Node) -> set[str]:
+    """It errs towards too many, so that it works on half-typed settings."""
+    named = {found.text for found in node.references if found.refers.kind == "variable"}
+    return named.union(*(re.findall(r"\$\{?(\w+)", found.text) for found in node.references))

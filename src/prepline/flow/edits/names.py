@@ -8,7 +8,7 @@ from prepline.errors import PreplineError, unknown
 from prepline.expressions.variables import NAME
 from prepline.flow.document import Flow
 from prepline.flow.edits import spelling
-from prepline.flow.edits.draft import Change, Draft, rename_key
+from prepline.flow.edits.draft import Change, Draft, rename_key, variables_named
 from prepline.flow.graph import NODE_NAME
 from prepline.flow.node import Node
 from prepline.settings import Reference
@@ -82,15 +82,13 @@ class RenameVariable(Change):
 
         for name in draft.nodes:
             draft.rewrite(name, renamed)
-        scenarios = draft.entries("scenarios").values()
-        for values in scenarios:
+        for values in draft.entries("scenarios").values():
             if old in values:
                 rename_key(values, old, new)
         for name, variable in draft.entries("variables").items():
-            if variable.get("type") == "expression":
-                for holder, key in [(variable, "default"), *((s, name) for s in scenarios)]:
-                    if isinstance(holder.get(key), str):
-                        holder[key] = spelling.with_variable_renamed(holder[key], old, new)
+            for holder, key in _saved_values(draft, name):
+                if variable.get("type") == "expression" and isinstance(holder[key], str):
+                    holder[key] = spelling.with_variable_renamed(holder[key], old, new)
 
 
 def check_variable_name(name: str) -> None:
@@ -120,16 +118,40 @@ def follow_new_columns(draft: Draft, before: Flow, name: str) -> None:
     if len(old) == len(new):
         _rename_later_uses(draft, name, _differences(old, new))
     by_port = _renamed_ports(draft, before, name)
+    reached: dict[str, Renames] = {}
     for other in before.graph.below(name)[1:] if by_port else ():
         node = before.nodes[other]
         arriving = [by_port[wire.text] for wire in node.inputs if wire.text in by_port]
         if not arriving:
             continue
         _rename_uses(draft, other, by_port)
+        reached[other] = arriving[0]
         if len(node.inputs) > 1 or _made_columns(node) or (node.kind and node.kind.is_opaque):
             by_port |= _renamed_ports(draft, before, other)
         else:  # it makes no columns of its own, so there is no need to ask the engine
             by_port |= dict.fromkeys(_ports(other, node), arriving[0])
+    if reached:
+        _rename_in_variables(draft, reached)
+
+
+def _rename_in_variables(draft: Draft, reached: Mapping[str, Renames]) -> None:
+    """A filter or expression variable follows if the rename reached every node that uses it."""
+    named = {node: variables_named(draft.node(node)) for node in draft.nodes}
+    for name, variable in draft.entries("variables").items():
+        renames = [reached.get(node, {}) for node in named if name in named[node]]
+        if renames and all(other == renames[0] for other in renames):
+            for holder, key in _saved_values(draft, name):
+                if variable.get("type") == "filter":
+                    holder[key] = spelling.with_criteria_renamed(holder[key], renames[0])
+                elif variable.get("type") == "expression" and isinstance(holder[key], str):
+                    holder[key] = spelling.with_columns_renamed(holder[key], renames[0])
+
+
+def _saved_values(draft: Draft, variable: str) -> list[tuple[dict[str, Any], str]]:
+    """Where the flow keeps values of a variable: its default, and the scenarios."""
+    places = [(draft.section("variables")[variable], "default")]
+    places += ((values, variable) for values in draft.entries("scenarios").values())
+    return [(holder, key) for holder, key in places if key in holder]
 
 
 def _rename_later_uses(draft: Draft, name: str, renames: Renames) -> None:

@@ -1,18 +1,22 @@
 """Renames inside expressions and queries, leaving every other character as it was typed."""
 
+import json
+import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import sqlglot
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import TokenType
 
 from prepline.errors import PreplineError
 from prepline.expressions.parse import parse_statement
 
 Replacement = tuple[int, int, str]
+_CRITERION_COLUMN = re.compile(r'("sourceFieldName"\s*:\s*)"((?:[^"\\]|\\.)*)"')
 
 
 def identifier(name: str) -> str:
@@ -34,6 +38,17 @@ def with_columns_renamed(text: str, renames: Mapping[str, str]) -> str:
                 yield _over(parts[-1:], renames[column.name.lower()])
 
     return _replaced(text, find)
+
+
+def with_criteria_renamed(value: Any, renames: Mapping[str, str]) -> Any:
+    """The value of a filter variable, as JSON text or as a mapping."""
+    as_json = partial(json.dumps, ensure_ascii=False)
+    if not isinstance(value, str):
+        return json.loads(with_criteria_renamed(as_json(value), renames))
+    spelt = {as_json(old)[1:-1]: as_json(new) for old, new in renames.items()}
+    return _CRITERION_COLUMN.sub(
+        lambda found: found[1] + spelt.get(found[2].lower(), f'"{found[2]}"'), value
+    )
 
 
 def with_table_renamed(text: str, old: str, new: str) -> str:

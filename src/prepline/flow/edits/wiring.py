@@ -37,7 +37,7 @@ class AddNode(Change):
             raise PreplineError(f"a {self.type} node takes no input, so it cannot go on a wire.")
         sources = [self.onto.source] if self.onto else list(self.after)
         if len(sources) == 1 and (len(slots) > 1 or self.type == "combine"):
-            sources += _only_other_end(draft, sources[0], self.onto and self.onto.node)
+            sources += _only_other_end(draft, sources[0], self.onto.node if self.onto else None)
         moved = [self.onto] if self.onto else []
         fill_gaps(draft, _add(draft, {"type": self.type, **self.settings}, sources, moved, self.at))
 
