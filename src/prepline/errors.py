@@ -64,7 +64,11 @@ class MissingColumn(PreplineError):
     """A setting names a column that the node's input lacks."""
 
 
-class MissingValue(PreplineError):
+class NotYetKnown(PreplineError):
+    """A node cannot be built for now, though nothing is wrong with it."""
+
+
+class MissingValue(NotYetKnown):
     """A variable has neither a value nor a default."""
 
 

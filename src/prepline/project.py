@@ -1,7 +1,7 @@
 """The project folder: its settings, and the only paths that a flow may reach."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,8 @@ class Project:
     allowed: tuple[Path, ...] = ()  # `allowed_paths` in the settings file
     granted: tuple[Path, ...] = ()  # files named on the command line
     settings: dict[str, Any] = field(default_factory=dict, hash=False)
+    # Raises for Python code that may not be run. Whoever runs a flow themselves has no need of it.
+    vet_code: Callable[[str], None] | None = field(default=None, compare=False)
 
     @classmethod
     def at(cls, folder: Path) -> Self:

@@ -39,6 +39,7 @@ VARIABLES = [
 @pytest.fixture
 def rows(dpe, folder):
     def of(*nodes, **variables):
+        assert prepline.check(dpe(GIFTS, DONORS, *VARIABLES, *nodes).flow) == []  # on stand-ins
         dpe(GIFTS, DONORS, *VARIABLES, *nodes, Gift=GIFT, Donor=DONOR)
         return folder.rows(nodes[-1][1]["name"], **variables)
 
@@ -58,6 +59,8 @@ def rows(dpe, folder):
         ([("Day", "GreaterThan", "$Since")], {}, "24"),
         ([("Tags", "Contains", "art")], {}, "12"),
         ([("Tags", "DoesNotContain", "art")], {}, "345"),
+        ([("Tags", "In", "arts,sport"), ("Id", "NotEquals", "1")], {}, "45"),
+        ([("Tags", "NotIn", "arts,sport")], {}, "23"),
         ([("Paid", "StartsWith", "t"), ("Id", "EndsWith", "5")], {}, "5"),
         (
             [
@@ -92,6 +95,15 @@ def test_joins_keep_each_side_s_own_key(rows, type, expected):
     header, *found = rows(join("Both", type, "Donors", "Gifts", "DonorId:DonorId", fields))
     assert header == ["Own", "DonorId", "Name"]
     assert ", ".join(sorted(" ".join(map(str, row)) for row in found)) == expected
+
+
+def test_a_join_with_totals_carries_no_order_of_theirs(rows, folder):
+    totals = aggregate("Totals", "Gifts", "DonorId", "Count:Id:N")
+    both = join("Both", "LeftOuter", "Donors", "Totals", "DonorId:DonorId", "Donors:Name Totals:N")
+    assert rows(totals, both) == cells("Name|N\nAsh|3\nBirch|1\nCedar|∅")
+    with prepline.Previewer() as previewer:
+        order = previewer.examine(folder.load(), "Both", lambda _, step: step.relation.order)
+    assert len(order.keys) == 1
 
 
 def test_a_lookup_can_give_lists(rows):

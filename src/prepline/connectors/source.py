@@ -51,6 +51,7 @@ class Source(ABC):
     notices: tuple[Notice, ...] = ()
     # Columns whose guessed type has not been checked on every row yet.
     unchecked: frozenset[str] = frozenset()
+    may_gain_columns: bool = False  # in rows that have not been looked at yet
     # Slow to scan, so previews gain from a columnar copy.
     is_text: bool = False
     # For a database, which has no identity of its own: when it was read.

@@ -148,7 +148,9 @@ def _widen(node: exp.Add | exp.Sub | exp.Mul, scope: Scope) -> None:
     left, right = node.this, node.expression
     types = scope.type_of(left), scope.type_of(right)
     left_size, right_size = map(digits, types)
-    if "DATE" in types:
+    if EMPTY in types:
+        node.replace(exp.Null())  # which, unlike DuckDB's result, still suits a number or a date
+    elif "DATE" in types:
         for days, type in zip((left, right), types, strict=True):
             if kind_of(type) == "integer" and type != "INTEGER":
                 _cast(days, "INTEGER")  # DuckDB adds no wider integer to a date
@@ -170,7 +172,7 @@ def _widen(node: exp.Add | exp.Sub | exp.Mul, scope: Scope) -> None:
 def _type_empty_arguments(node: exp.Expr, scope: Scope) -> None:
     """A column with no values takes the first type that the function accepts."""
     columns = ((child, scope.column_of(child)) for child in node.iter_expressions())
-    slots = [child for child, column in columns if column and column.is_empty]
+    slots = [c for c, column in columns if (column and column.is_empty) or isinstance(c, exp.Null)]
     if not slots or _binds(node, scope):
         return
     for type in _TYPES_FOR_AN_EMPTY_COLUMN:

@@ -127,6 +127,17 @@ class Values:
             reader[name] = self._values[name]
         return self._values[name]
 
+    def as_given(self, name: str) -> object:
+        """The value as it was written, for passing on."""
+        return None if self.get(name).value is None else self._given.get(name, self._default(name))
+
+    def for_subflow(
+        self, definitions: Mapping[str, Variable | PreplineError], given: Mapping[str, Any]
+    ) -> "Values":
+        inner = Values(definitions, given, may_be_missing=self._may_be_missing)
+        inner._values |= {name: self._values[name] for name in (NOW, TODAY)}
+        return inner
+
     def _default(self, name: str) -> object:
         return getattr(self._definitions[name], "default", None)
 

@@ -1,5 +1,6 @@
 """A flow: what its file says, and all that is wrong with it. A flow with problems still loads."""
 
+import copy
 import os
 from functools import cached_property
 from pathlib import Path
@@ -62,6 +63,8 @@ class Header(Model):
 class Flow:
     """Never changes: an edit makes a new flow. It need not have been saved."""
 
+    is_expanded = False
+
     def __init__(self, data: Any, path: str | os.PathLike[str], text: str = "") -> None:
         if not isinstance(data, dict):
             raise PreplineError(f'a flow starts with "prepline: {FORMAT_VERSION}", then its nodes.')
@@ -101,6 +104,12 @@ class Flow:
     def changed(self, data: dict[str, Any]) -> Self:
         """The same file with other contents."""
         return type(self)(data, self.path, self._text)
+
+    def expanded_to(self, nodes: dict[str, Node]) -> Self:
+        """The flow with the nodes that will really be computed. It is for plans, not for saving."""
+        flow = copy.copy(self)
+        flow.nodes, flow.graph, flow.is_expanded = nodes, Graph(nodes), True
+        return flow
 
     def to_text(self) -> str:
         data = as_written(self.data)

@@ -56,7 +56,7 @@ class Graph:
 
     def _check_names(self) -> None:
         by_folded: dict[str, str] = {}
-        for name in self._nodes:
+        for name in (name for name, node in self._nodes.items() if not node.home):
             twin = by_folded.setdefault(name.lower(), name)
             for message in _name_problems(name, twin):
                 self.problems[name].append(PreplineError(message, node=name))

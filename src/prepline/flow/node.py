@@ -3,13 +3,24 @@
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from prepline.errors import PreplineError
 from prepline.expressions.parse import parse_expression
+from prepline.expressions.variables import Values
 from prepline.operators.base import PRESENTATION, Operator
 from prepline.operators.registry import operator_class
 from prepline.settings import Reference, references, validate
+
+
+@dataclass(frozen=True)
+class Home:
+    """What the settings of a node inside a subflow mean, seen from the outer flow."""
+
+    folder: Path
+    values: Values
+    wires: dict[str, str]  # each input as its settings name it, with its name in the outer flow
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,9 @@ class Node:
     problems: tuple[PreplineError, ...]
     references: tuple[Reference, ...]
     key: str  # the same for nodes that give the same rows from the same input
+    # These two are set only in the flow that a plan makes for itself.
+    home: Home | None = None
+    is_disabled: bool = False
 
     @property
     def inputs(self) -> list[Reference]:

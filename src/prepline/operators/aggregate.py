@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Self
 
@@ -53,6 +54,21 @@ class Measure(WithChoices):
         return measure
 
 
+@dataclass(frozen=True)
+class GroupOrder(Order):
+    """The order of an aggregate's rows. It lets a join see that these columns never repeat."""
+
+    node: str = ""  # the nodes below keep the order, but may change the columns
+    group_by: frozenset[str] = frozenset()
+
+
+def is_unique_on(rows: Relation, columns: Collection[str]) -> bool:
+    order = rows.order
+    return (
+        isinstance(order, GroupOrder) and order.node == rows.name and order.group_by <= {*columns}
+    )
+
+
 def grouped(
     rows: Relation, keys: Sequence[str], measures: Sequence[exp.Expr]
 ) -> tuple[exp.Select, Order]:
@@ -101,6 +117,7 @@ class Aggregate(Operator):
                 return trees.named(numbered[1].build(rows), numbered[1].name)
 
         query, order = grouped(rows, self.group_by, each(enumerate(self.measures, 1), built))
+        order = GroupOrder(order.keys, order.is_promised, node.name, frozenset(self.group_by))
         copied = (m for m in self.measures if m.function in ("first", "last"))
         return Built(query, order, doubts=doubts_of(rows, {m.name: m.column for m in copied}))
 

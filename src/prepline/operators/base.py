@@ -15,7 +15,7 @@ from prepline.expressions.scope import Scope
 from prepline.expressions.variables import Values
 from prepline.operators.completeness import Everything, Rule
 from prepline.operators.relation import Order, Relation
-from prepline.settings import Model
+from prepline.settings import Model, VariableName
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -59,6 +59,14 @@ class Guard:
 
 
 @dataclass(frozen=True)
+class Display:
+    """Something to look at: a Vega-Lite specification, a PNG in base 64, or HTML."""
+
+    kind: Literal["chart", "image", "html"]
+    content: str
+
+
+@dataclass(frozen=True)
 class Built:
     """One port of a node. Its query gives the visible columns, and the hidden ones of `order`."""
 
@@ -69,6 +77,7 @@ class Built:
     # `Column.doubt` for computed columns. Those that are only carried keep theirs anyway.
     doubts: Mapping[str, str] = field(default_factory=dict)
     is_kept: bool = False  # costly and read more than once, so computed into a table
+    draw: Callable[["pa.Table"], Display] | None = None  # for previews, from the port's own rows
 
 
 class Context(Protocol):
@@ -108,6 +117,9 @@ class Context(Protocol):
     def keep(self, rows: "pa.Table") -> Relation:
         """Put computed rows into the engine, in their order, for this node's query to read."""
 
+    def require_leave_to_run(self, code: str) -> None:
+        """Raises unless the user's code may be run here and now."""
+
     def depend_on(self, identity: str) -> None:
         """The result also depends on something outside the flow, which has this identity now."""
 
@@ -130,6 +142,12 @@ class Operator(Model, ABC):
     )
     checkpoint: Literal["auto", "on", "off"] = Field(
         "auto", description="Whether this node's result is kept for later previews."
+    )
+    disabled: bool = Field(
+        False, description="Pass the first input on unchanged, and write nothing."
+    )
+    disabled_by: VariableName | None = Field(
+        None, description="A boolean variable that disables the node when it is true."
     )
 
     @abstractmethod

@@ -11,6 +11,7 @@ from prepline.expressions.scope import clash
 from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Matching, Rule, Stacked
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
+from prepline.operators.snippets import changes_as_a_float
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef
 
@@ -135,10 +136,8 @@ def _floats_keep_every_digit(inputs: list[Relation], united: dict[str, Column]) 
 
 
 def _fits_a_float(rows: Relation, column: Column) -> Guard:
-    value = trees.column(column.name)
-    back = trees.try_cast(trees.cast(trees.cast(value.copy(), "DOUBLE"), "VARCHAR"), column.type)
     return Guard(
-        rows.select(value.copy()).where(exp.NullSafeNEQ(this=back, expression=value)),
+        rows.select(trees.column(column.name)).where(changes_as_a_float(column)),
         lambda found: (
             f'"{column.name}" is a float in another input, and a float would round {found[0]} '
             f'from "{rows.name}". Make it decimal or text in every input with a select node.'

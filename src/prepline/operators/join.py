@@ -7,6 +7,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column, common_type
 from prepline.errors import about, each, plural
+from prepline.operators.aggregate import is_unique_on
 from prepline.operators.base import MAIN, Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Level, Matching, Rule
 from prepline.operators.matching import LEFT, RIGHT, JoinKey, Nearest, Sides
@@ -111,7 +112,9 @@ class Join(Operator):
         if port == "left_unmatched" or self.how in ("semi", "anti"):
             join.set("kind", "ANTI" if port else self.how.upper())
             return Built(_one_side(left, LEFT, join), left.order, guards)
-        hidden, order = _joined_order(left, right)
+        hidden, order = _joined_order(
+            left.order, Order() if self._is_to_one(right) else right.order
+        )
         query = trees.select([*self._columns(sides), *hidden], left.table(LEFT))
         if self.how == "lookup" and self.where:
             _keep_first_matches(query, sides)
@@ -120,6 +123,12 @@ class Join(Operator):
         join.set("side", None if node.wants_matches_only else _OUTER_SIDES.get(self.how))
         query.set("joins", [join])
         return Built(query, order, guards)
+
+    def _is_to_one(self, right: Relation) -> bool:
+        """Then the left's order is enough. Forty joins that each add a key are slow to plan."""
+        if self.how not in ("inner", "left") or self.ignore_case:
+            return self.how == "lookup"
+        return is_unique_on(right, [key.right for key in self.keys])
 
     def _condition(self, node: Context, sides: Sides) -> exp.Expr:
         def check(numbered: tuple[int, JoinKey]) -> None:
@@ -252,8 +261,8 @@ def _keep_first_matches(query: exp.Select, sides: Sides) -> None:
     query.qualify(snippet("$place = 1", place=place), copy=False)
 
 
-def _joined_order(left: Relation, right: Relation) -> tuple[list[exp.Expr], Order]:
-    sides = [(key, LEFT) for key in left.order.keys] + [(key, RIGHT) for key in right.order.keys]
+def _joined_order(left: Order, right: Order) -> tuple[list[exp.Expr], Order]:
+    sides = [(key, LEFT) for key in left.keys] + [(key, RIGHT) for key in right.keys]
     columns = [
         trees.named(trees.column(key.column, side), order_name(number))
         for number, (key, side) in enumerate(sides)

@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from prepline import trees
 from prepline.columns import HIDDEN, POSITION, WIDE_INTEGER, Column
 from prepline.connectors.source import Place, Site
-from prepline.engines.duckdb import EngineError, Table
-from prepline.errors import PreplineError, TypeClash, each
+from prepline.engines.duckdb import Table
+from prepline.errors import NotYetKnown, PreplineError, each
 from prepline.expressions.scope import Scope
 from prepline.operators.base import Built
 from prepline.operators.relation import BY_POSITION, Relation
+from prepline.plan.binder import columns_of
 from prepline.plan.step import Compiled, Step
 from prepline.plan.usage import columns_carried
 from prepline.settings import Reference
@@ -32,21 +32,21 @@ class Builder:
         self, plan: "Plan", name: str, inputs: Mapping[str, Step], *, matches_only: bool
     ) -> None:
         self.name = name
-        self.values = plan.values
+        self._home = plan.flow.nodes[name].home
+        self.values = plan.values_for(name)
+        self.folder = self._home.folder if self._home else plan.flow.folder
         self.site: Site = plan.workspace
         self.plan = plan
         self.steps = dict(inputs)  # by the names that its queries use
         self.other_ports: list[tuple[str, str]] = []
         self.outside: list[str] = []
         self.reads_rows = False
-        self.asks_purpose = False
         self._matches_only = matches_only
         self._kept: dict[str, Table] = {}
         self._kept_relations: list[Relation] = []
 
     @property
     def is_preview(self) -> bool:
-        self.asks_purpose = True
         return self.plan.is_preview
 
     @property
@@ -54,7 +54,7 @@ class Builder:
         return self._matches_only
 
     def input(self, reference: str) -> Relation:
-        return self.steps[reference].relation
+        return self.steps[self._home.wires[reference] if self._home else reference].relation
 
     def port_of(self, node: str, port: str) -> Relation:
         step = self.plan.own_step(node, port)
@@ -68,7 +68,7 @@ class Builder:
     def place(self, template: str) -> Place:
         text = self.values.fill(template, as_path=True)
         pattern = self.values.fill(template, as_path=True, as_pattern=True)
-        return Place(text, pattern, self.plan.flow.folder)
+        return Place(text, pattern, self.folder)
 
     def rows(self, query: exp.Query) -> list[tuple[Any, ...]]:
         return self.plan.executor.rows(query, *self._read_by(query))
@@ -92,6 +92,12 @@ class Builder:
         self._kept_relations.append(relation)
         return relation
 
+    def require_leave_to_run(self, code: str) -> None:
+        if self.site.project.vet_code:
+            self.site.project.vet_code(code)
+        if not self.plan.runs_code:
+            raise NotYetKnown("its columns are known once it has been previewed.")
+
     def depend_on(self, identity: str) -> None:
         self.outside.append(identity)
 
@@ -100,28 +106,7 @@ class Builder:
         return [step.relation for step in self.steps.values()] + self._kept_relations
 
     def bind(self, query: exp.Query) -> list[Column]:
-        try:
-            sql = trees.to_sql(query)
-        except SqlglotError as error:
-            raise PreplineError(f"DuckDB does not support this: {error}") from None
-        stand_ins = ", ".join(map(self._without_rows, self._relations))
-        if stand_ins:
-            sql = f"WITH {stand_ins} " + (f"FROM ({sql})" if query.args.get("with_") else sql)
-        try:
-            return self.site.engine.bind(sql)
-        except EngineError as error:
-            raise TypeClash(error.message) from None
-
-    def _without_rows(self, relation: Relation) -> str:
-        """A part of a WITH clause that has the relation's columns."""
-        columns = (*relation.columns, *relation.hidden)
-
-        def nulls() -> str:
-            row = (trees.named(trees.null(column.type), column.name) for column in columns)
-            return trees.to_sql(trees.select(row))
-
-        body = self.site.remember(("nulls", columns), nulls)
-        return f"{trees.to_sql(trees.name(relation.name))} AS NOT MATERIALIZED ({body})"
+        return columns_of(query, self._relations, self.site.engine)
 
     def check_columns(self, found: Iterable[Reference], settings: Mapping[str, Any]) -> None:
         """Report every setting that names a column which its input lacks."""
@@ -144,15 +129,20 @@ class Builder:
         inputs = {relation.name: relation for relation in self._relations}
         names = {name: relation.names for name, relation in inputs.items()}
         carried = {} if is_opaque else columns_carried(query, names)
-        columns = []
-        for column in bound:
-            if not column.name.startswith(HIDDEN):
-                origins = (inputs[table].column(old) for table, old in carried.get(column.name, ()))
-                doubt = next(
-                    (origin.doubt for origin in origins if origin.doubt),
-                    built.doubts.get(column.name),
-                )
-                columns.append(replace(column, doubt=doubt) if doubt else column)
+        doubtful = {
+            (name, c.name): c.doubt for name, r in inputs.items() for c in r.columns if c.doubt
+        }
+        doubts = {
+            output: doubtful[origin]
+            for output, origins in (carried.items() if doubtful else ())
+            for origin in origins
+            if origin in doubtful
+        } | dict(built.doubts)
+        columns = [
+            replace(column, doubt=doubts.get(column.name)) if doubts or column.doubt else column
+            for column in bound
+            if not column.name.startswith(HIDDEN)
+        ]
         if not columns:
             raise PreplineError("no column is left. Keep at least one.")
         hidden = tuple(column for column in bound if column.name.startswith(HIDDEN))
@@ -167,6 +157,7 @@ class Builder:
             self._kept,
             self.reads_rows,
             built.is_kept,
+            built.draw,
         )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from prepline.errors import MissingValue, PreplineError, about, unknown
+from prepline.errors import NotYetKnown, PreplineError, about, unknown
 from prepline.expressions.parse import parse_expression
 from prepline.expressions.scope import Scope
 from prepline.expressions.variables import IN_TEMPLATE
@@ -30,13 +30,13 @@ def check(
     except PreplineError as error:
         problems += error.problems
     with Workspace(project, flow.header.time_zone) as workspace:
-        by_node = attempt(lambda: node_problems(Plan(workspace, flow, values)))
+        by_node = attempt(lambda: node_problems(Plan(workspace, flow, values, runs_code=False)))
     said = {problem.message for problem in problems}
     problems += (
         problem
         for found in by_node.values()
         for problem in found
-        if not isinstance(problem, MissingValue) and problem.message not in said
+        if not isinstance(problem, NotYetKnown) and problem.message not in said
     )
     return list({str(problem): problem for problem in problems}.values())
 
@@ -53,7 +53,7 @@ def node_problems(plan: Plan) -> dict[str, list[PreplineError]]:
             PreplineError(
                 unknown("variable", used, flow.variables), node=name, setting=found.setting
             )
-            for found in (node.references if plan.blockers(name) else ())
+            for found in (node.references if plan.blockers(name) and not node.home else ())
             for used in variables_in(found)
             if used not in flow.variables
         ]
@@ -65,7 +65,7 @@ def _check_sample(plan: Plan, name: str) -> None:
     """A broken sample stops previews only, so it blocks nothing here."""
     step = plan.step(name)
     if isinstance(step.operator, SourceNode) and step.operator.sample:
-        scope = Scope(step.relation.columns, plan.values, plan.workspace.engine)
+        scope = Scope(step.relation.columns, plan.values_for(name), plan.workspace.engine)
         try:
             with about(node=name):
                 step.operator.sample.choose(step.relation, scope)

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from prepline.columns import POSITION, Column
 from prepline.connectors.source import Source
-from prepline.errors import MissingColumn, PreplineError, TypeClash, about, raise_all
+from prepline.errors import MissingColumn, NotYetKnown, PreplineError, TypeClash, about, raise_all
 from prepline.expressions.variables import Value, Values, from_working_folder
 from prepline.flow.document import Flow
 from prepline.flow.node import Node, split_port
@@ -16,6 +16,7 @@ from prepline.operators.completeness import EXACT, PARTIAL, Completeness, Level,
 from prepline.operators.relation import BY_POSITION, Relation
 from prepline.plan.builder import Builder
 from prepline.plan.execute import Executor, settle
+from prepline.plan.expand import expanded
 from prepline.plan.step import Compiled, Step, fingerprint, upstream
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
@@ -60,10 +61,12 @@ class Plan:
         cut: Callable[[Step], Step] | None = None,
         wants_real_rows: bool = False,
         settles_clashes: bool = True,
+        runs_code: bool = True,
     ) -> None:
         self.workspace = workspace
         self.executor = Executor(workspace)
-        self.flow = flow
+        self.flow = expanded(flow, values, workspace)
+        self.runs_code = runs_code  # else Python nodes have the columns that they last gave
         self.values = values
         self.is_preview = workspace.is_for_previews
         # A preview's chance to put other rows, such as the first few, in a step's place.
@@ -86,7 +89,12 @@ class Plan:
             cut=cut,
             wants_real_rows=wants_real_rows,
             settles_clashes=self._settles_clashes,
+            runs_code=self.runs_code,
         )
+
+    def values_for(self, name: str) -> Values:
+        home = self.flow.nodes[name].home
+        return home.values if home else self.values
 
     def step(self, reference: str) -> Step:
         """The step of `node` or `node.port`. Raises the problems of every node in its way."""
@@ -124,6 +132,8 @@ class Plan:
                 problems = list(error.problems)
                 if self._settles_clashes and any(isinstance(p, TypeClash) for p in problems):
                     _settle_behind(self.flow.nodes[name], steps)
+                if self._settles_clashes and any(isinstance(p, MissingColumn) for p in problems):
+                    settle((s, ()) for s in steps if s.source and s.source.may_gain_columns)
                 _name_the_files(problems, steps)
         if problems:
             self.problems[name] = problems
@@ -148,13 +158,20 @@ class Plan:
         if matches_only and isinstance(rule, Matching):
             rule = replace(rule, keeps_matches_only=True)
         builder = Builder(self, name, {s.name: s for s in wired}, matches_only=matches_only)
-        result = self._compiled(node, operator, port, reference, builder, wired)
+        is_stale = False
+        try:
+            result = self._compiled(node, operator, port, reference, builder, wired)
+        except NotYetKnown:
+            is_stale = not self.runs_code
+            result = is_stale and self.workspace.computed.get((self.flow.path, reference, node.key))
+            if not result:
+                raise
         if isinstance(result, Source):
             return _source_step(name, operator, result)
         inputs = (*wired, *(self.own_step(*other) for other in result.other_ports))
-        completeness = _completeness(rule, result, wired, inputs)
+        completeness = PARTIAL if is_stale else _completeness(rule, result, wired, inputs)
         whole = fingerprint(node.key, port, result.identity, [s.whole_fingerprint for s in inputs])
-        cut = fingerprint(whole, matches_only, [step.fingerprint for step in inputs])
+        cut = fingerprint(whole, matches_only, is_stale, [step.fingerprint for step in inputs])
         return Step(
             name,
             port,
@@ -180,33 +197,39 @@ class Plan:
     ) -> Compiled | Source:
         """Built afresh only if something that the last build looked at has changed."""
         shapes = tuple(step.relation for step in wired)
-        key = (reference, node.key, self.flow.folder, shapes, builder.wants_matches_only)
+        key = (reference, node.key, builder.folder, shapes, builder.wants_matches_only)
+        workspace = self.workspace
 
-        def state(names: tuple[str, ...], reads_rows: bool, asks_purpose: bool) -> object:
+        def state(names: tuple[str, ...], reads_rows: bool) -> object:
             rows = tuple(step.fingerprint for step in wired) if reads_rows else None
-            values = tuple(repr(self._value_or_none(name)) for name in names)
-            return key, values, rows, asks_purpose and self.is_preview
+            return key, tuple(repr(_value_or_none(builder.values, name)) for name in names), rows
 
-        looked_at = self.workspace.recall(key)
-        if looked_at and (known := self.workspace.recall(state(*looked_at))):
-            return known  # type: ignore[no-any-return]
-        with self.values.recording() as values:
+        if looked_at := workspace.recall(key):
+            now = state(*looked_at)
+            if known := workspace.recall(now) or workspace.computed.get(now):
+                return known  # type: ignore[no-any-return]
+        with builder.values.recording() as values:
             builder.check_columns(node.references, node.settings)
             built = operator.build(builder, port)
         if isinstance(built, Source):
             return built
-        identity = fingerprint(values, builder.outside, builder.asks_purpose and self.is_preview)
+        identity = fingerprint(values, builder.outside, builder.folder)
         compiled = builder.compile(built, reference, identity, is_opaque=operator.is_opaque)
         if not builder.outside:
-            looked_at = (tuple(values), builder.reads_rows, builder.asks_purpose)
-            self.workspace.note(state(*self.workspace.note(key, looked_at)), compiled)
+            now = state(*workspace.note(key, (tuple(values), builder.reads_rows)))
+            if compiled.kept or (compiled.draw and operator.is_opaque):
+                workspace.computed.put(now, compiled)
+                workspace.computed.put((self.flow.path, reference, node.key), compiled)
+            else:
+                workspace.note(now, compiled)
         return compiled
 
-    def _value_or_none(self, name: str) -> Value | None:
-        try:
-            return self.values.get(name)
-        except PreplineError:
-            return None
+
+def _value_or_none(values: Values, name: str) -> Value | None:
+    try:
+        return values.get(name)
+    except PreplineError:
+        return None
 
 
 def _settle_behind(node: Node, above: list[Step]) -> None:

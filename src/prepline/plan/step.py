@@ -1,9 +1,10 @@
 """A step is one port of one node, ready to run."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
@@ -12,10 +13,13 @@ from prepline.connectors.source import Source
 from prepline.engines.duckdb import Table
 from prepline.errors import Notice
 from prepline.expressions.binding import is_volatile
-from prepline.operators.base import Guard, Operator
+from prepline.operators.base import Display, Guard, Operator
 from prepline.operators.completeness import Completeness, Level, Rule
 from prepline.operators.relation import Relation
 from prepline.plan.usage import Origins, columns_read
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 def fingerprint(*parts: object) -> str:
@@ -36,6 +40,7 @@ class Compiled:
     kept: dict[str, Table] = field(default_factory=dict)  # computed rows, by the query's names
     depends_on_rows: bool = False  # it was built from its input's rows, so holds for those alone
     is_kept: bool = False
+    draw: Callable[["pa.Table"], Display] | None = None
     _reads: dict[frozenset[str], set[str]] = field(default_factory=dict)
 
     @cached_property

@@ -4,8 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
-from prepline import trees
-
 # Stands for every column, where a query gives no way to tell.
 ALL = "*"
 _PLAIN_CLAUSES = ("where", "group", "having", "qualify", "order", "limit", "offset", "windows")
@@ -139,16 +137,17 @@ def columns_carried(query: exp.Expr, tables: Mapping[str, Sequence[str]]) -> Ori
     if not isinstance(query, exp.Select):
         return result
     by_alias = {source.alias_or_name: columns_carried(source, tables) for source in _sources(query)}
-    by_alias[""] = {name: at for seen in reversed(by_alias.values()) for name, at in seen.items()}
+    unqualified: Origins = {}
+    for seen in reversed(by_alias.values()):
+        unqualified |= seen
+    by_alias[""] = unqualified
     for projection in query.expressions:
         parts = [projection]
         if star := _star(projection):
-            dropped = {part.name for part in star.args.get("except_") or []}
-            names = [
-                name for name in by_alias.get(projection.text("table"), {}) if name not in dropped
-            ]
-            parts = [trees.column(name, projection.text("table")) for name in names]
-            parts += star.args.get("replace") or []
+            result |= by_alias.get(projection.text("table"), {})
+            for dropped in star.args.get("except_") or []:
+                result.pop(dropped.name, None)
+            parts = star.args.get("replace") or []
         for part in parts:
             value = part.unalias().unnest()
             result.pop(part.alias_or_name, None)

@@ -10,6 +10,33 @@ from prepline.engines.duckdb import DuckDB, Table
 from prepline.project import Project
 
 MOST_REMEMBERED = 20_000
+MOST_COMPUTED = 48
+
+
+class Recent:
+    """The values that were used last."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._values: OrderedDict[object, Any] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: object) -> Any:
+        with self._lock:
+            if (value := self._values.get(key)) is not None:
+                self._values.move_to_end(key)
+            return value
+
+    def put(self, key: object, value: Kept) -> Kept:
+        with self._lock:
+            self._values[key] = value
+            if len(self._values) > self._most:
+                self._values.popitem(last=False)
+        return value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._values.clear()
 
 
 class Workspace:
@@ -26,41 +53,22 @@ class Workspace:
         self.engine = DuckDB(project, time_zone, memory_limit)
         # A step whose fingerprint is here is read from its table, not computed.
         self.tables: dict[str, Table] = {}
-        self.counts: dict[str, int] = {}  # the rows of exact steps, by fingerprint
-        self._remembered: OrderedDict[object, Any] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def recall(self, key: object) -> Any:
-        """What was noted under the key, or None."""
-        with self._lock:
-            if key in self._remembered:
-                self._remembered.move_to_end(key)
-            return self._remembered.get(key)
-
-    def note(self, key: object, value: Kept) -> Kept:
-        with self._lock:
-            self._remembered[key] = value
-            if len(self._remembered) > MOST_REMEMBERED:
-                self._remembered.popitem(last=False)
-        return value
+        self.counts = Recent(MOST_REMEMBERED)  # the rows of exact steps, by fingerprint
+        self.computed = Recent(MOST_COMPUTED)  # steps that hold rows computed outside the engine
+        self._remembered = Recent(MOST_REMEMBERED)
+        self.recall, self.note = self._remembered.get, self._remembered.put
 
     def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
-        (value,) = self.recall(key) or self.note(key, (make(),))
-        return value
-
-    def note_count(self, fingerprint: str, rows: int) -> int:
-        if len(self.counts) > MOST_REMEMBERED:
-            self.counts.clear()
-        self.counts[fingerprint] = rows
-        return rows
+        boxed: tuple[Kept] = self.recall(key) or self.note(key, (make(),))
+        return boxed[0]
 
     def forget(self, *, sources_too: bool = True) -> None:
         """Drop all results. With `sources_too`, files and databases are opened afresh as well."""
-        with self._lock:
-            self.tables.clear()
-            self.counts.clear()
-            if sources_too:
-                self._remembered.clear()
+        self.tables.clear()
+        self.counts.clear()
+        self.computed.clear()
+        if sources_too:
+            self._remembered.clear()
         self.engine.drop_unused()
 
     def close(self) -> None:

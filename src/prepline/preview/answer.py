@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from prepline.columns import Column
 from prepline.errors import Notice
+from prepline.operators.base import Display
 from prepline.preview.spelling import text_rows
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Preview:
     port_counts: dict[str, int] = field(default_factory=dict)
     why_empty: str | None = None
     notices: tuple[Notice, ...] = ()
+    display: Display | None = None  # a chart, an image or HTML
     seconds: float = 0.0
 
     def text_rows(self) -> list[list[str | None]]:

@@ -55,7 +55,7 @@ def sampled(session: Session, plan: Plan, step: Step, *, is_shown: bool) -> Step
     sample = step.operator.sample if isinstance(step.operator, SourceNode) else None
     if sample is None:
         return step
-    scope = Scope(step.relation.columns, plan.values, session.workspace.engine)
+    scope = Scope(step.relation.columns, plan.values_for(step.node), session.workspace.engine)
     with about(node=step.node):
         condition, order = sample.choose(step.relation, scope)
     is_a_head = condition == exp.true() and not sample.sort and sample.from_ == "start"

@@ -19,7 +19,7 @@ from prepline.preview.session import Session
 
 READ_WHOLE_BELOW_BYTES = 1_000_000
 # The driving source's first rows, and more of them where those leave the page short.
-HEAD_ROWS = (12_000, 120_000)
+HEAD_ROWS = (10_000, 120_000)
 HEAD_CELLS = (300_000, 3_000_000)
 FEWEST_HEAD_ROWS = 1_200
 MOST_CHECKPOINT_ROWS = 250_000
@@ -59,7 +59,8 @@ class FirstLook:
 
     def _from_checkpoint(self, step: Step) -> Step:
         table = None if step.is_exact else self._session.find(step.whole_fingerprint)
-        if not table or table.rows > MOST_CHECKPOINT_ROWS or self.is_sampled(step):
+        is_drawn = step.compiled and step.compiled.draw
+        if not table or table.rows > MOST_CHECKPOINT_ROWS or is_drawn or self.is_sampled(step):
             return step
         return replace(
             step,

@@ -20,6 +20,9 @@ from prepline.preview.session import Session
 if TYPE_CHECKING:
     import pyarrow as pa
 
+QUICK_TO_REPEAT_BYTES = 1_000_000
+MOST_DRAWN = 10_000
+
 
 def known_count(session: Session, whole_fingerprint: str) -> int | None:
     table = session.workspace.tables.get(whole_fingerprint)
@@ -54,30 +57,50 @@ def exact_answer(
     session: Session, plan: Plan, step: Step, limit: int, first_page: "pa.Table | None" = None
 ) -> Preview:
     """`first_page`: its first rows, if a cut has already shown them for certain."""
-    engine, rows = session.workspace.engine, step.relation
     started = time.monotonic()
     checkpoints.save_required(session, plan, step)
     count = known_count(session, step.fingerprint)
-    table = first_page
-    if table is None:
-        key = _page_key(step.fingerprint, limit)
-        page = session.find(key) or plan.executor.store(
-            rows.sorted(rows.all()).limit(limit + 1), step
-        )
-        if step.operator.checkpoint != "off":
-            session.table(step.fingerprint if page.rows <= limit else key, lambda: page)
-            session.table(key, lambda: page)
-        shown = rows.visible().limit(limit).from_(exp.to_table(page.sql))
-        table = engine.arrow(trees.to_sql(shown))
-        count = page.rows if page.rows <= limit else count
-    if count is None:
+    if first_page is not None:
+        table = first_page
+    elif bytes_read(step) < QUICK_TO_REPEAT_BYTES or step.operator.checkpoint == "off":
+        table = plan.executor.arrow(step.relation.visible().limit(limit, copy=False), step)
+    else:
+        table = _kept_page(session, plan, step, limit)
+    if table.num_rows < limit:
+        count = table.num_rows
+    elif count is None:
         count = plan.executor.count(step)
         checkpoints.save_if_worthwhile(session, plan, step, count, time.monotonic() - started)
-    session.workspace.note_count(step.fingerprint, count)
+    session.workspace.counts.put(step.fingerprint, count)
     return replace(_preview(plan, step, table, count, "nothing"), port_counts={step.port: count})
 
 
+def bytes_read(step: Step) -> int:
+    """The size of the sources that the step reads whole."""
+    return sum(other.source.size for other in upstream([step]) if other.source and not other.table)
+
+
+def _kept_page(session: Session, plan: Plan, step: Step, limit: int) -> "pa.Table":
+    rows, first = step.relation, step.relation.sorted(step.relation.all()).limit(limit, copy=False)
+    page = session.table(
+        _page_key(step.fingerprint, limit), lambda: plan.executor.store(first, step)
+    )
+    if page.rows < limit:  # the whole result, so a checkpoint at no cost
+        session.table(step.fingerprint, lambda: page)
+    shown = rows.visible().from_(exp.to_table(page.sql), copy=False)
+    return session.workspace.engine.arrow(trees.to_sql(shown))
+
+
 def _preview(plan: Plan, step: Step, table: "pa.Table", count: int | None, next: Next) -> Preview:
+    notices, display = plan.executor.notices(step), None
+    if step.compiled and step.compiled.draw:
+        drawn = plan.executor.arrow(step.relation.visible().limit(MOST_DRAWN + 1), step)
+        display = step.compiled.draw(drawn.slice(0, MOST_DRAWN))
+        if display.kind == "chart" and drawn.num_rows > MOST_DRAWN:
+            words = (
+                f"only the first {MOST_DRAWN:,} points are drawn. Filter, or group more coarsely."
+            )
+            notices.append(Notice(words, node=step.node))
     return Preview(
         step.name,
         table,
@@ -88,7 +111,8 @@ def _preview(plan: Plan, step: Step, table: "pa.Table", count: int | None, next:
         statement=statement_of(step, count, next),
         next=next,
         readings=readings_of(step),
-        notices=tuple(plan.executor.notices(step)),
+        notices=tuple(notices),
+        display=display,
     )
 
 
@@ -112,7 +136,7 @@ def with_all_counts(session: Session, plan: Plan, step: Step, preview: Preview) 
         query = trees.select(s.relation.select(trees.count_rows()).subquery() for s in unknown)
         counts.update(zip(unknown, plan.executor.rows(query, *unknown)[0], strict=True))
     known = {
-        other: session.workspace.note_count(other.fingerprint, n or 0)
+        other: session.workspace.counts.put(other.fingerprint, n or 0)
         for other, n in counts.items()
     }
     by_port = {port: known[other] for port, other in ports.items()}

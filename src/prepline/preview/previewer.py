@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from prepline.columns import Column
-from prepline.engines.duckdb import DuckDB
-from prepline.errors import Notice, PreplineError, raise_all
+from prepline.errors import Notice, NotYetKnown, PreplineError, raise_all
 from prepline.flow.document import Flow
 from prepline.flow.node import split_port
 from prepline.operators.base import MAIN, Scan, read_scan
 from prepline.plan.check import node_problems
 from prepline.plan.execute import TypesChanged, attempt
+from prepline.plan.expand import INSIDE
 from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.step import Step
 from prepline.preview import pages
@@ -108,6 +108,9 @@ class Previewer:
         def described() -> dict[str, NodeState]:
             session, plan = self._outline(flow, variables)
             problems = node_problems(plan)
+            for name in plan.flow.nodes.keys() - flow.nodes.keys():
+                inside = (PreplineError(str(p), node=_outermost(name)) for p in problems[name])
+                problems[_outermost(name)] += inside
             return {name: _state(session, plan, name, problems[name]) for name in flow.nodes}
 
         return attempt(described)
@@ -124,9 +127,6 @@ class Previewer:
     def _outline(self, flow: Flow, variables: Variables) -> tuple[Session, Plan]:
         session, whole = self._plan(flow, variables, is_lenient=True)
         return session, Request(session, whole, "", "all", 0).look().heads()
-
-    def engine_for(self, flow: Flow, variables: Variables = None) -> DuckDB:
-        return self._plan(flow, variables, is_lenient=True)[0].workspace.engine
 
     def compute_all(
         self,
@@ -196,7 +196,13 @@ class Previewer:
         values = values_of(flow, given, now=session.now, may_be_missing=is_lenient)
         if not is_lenient:
             values.check_given()
-        plan = Plan(session.workspace, flow, values, settles_clashes=not is_lenient)
+        plan = Plan(
+            session.workspace,
+            flow,
+            values,
+            settles_clashes=not is_lenient,
+            runs_code=not is_lenient,
+        )
         return session, plan
 
 
@@ -212,8 +218,14 @@ def scan_of(flow: Flow, node: str, given: Scan | None) -> Scan:
     return flow.header.preview.scan if own == "inherit" else own
 
 
+def _outermost(name: str) -> str:
+    """The node on the canvas that this one is, or is inside."""
+    return name.partition(INSIDE)[0]
+
+
 def _state(session: Session, plan: Plan, name: str, problems: list[PreplineError]) -> NodeState:
     blockers, operator = plan.blockers(name), plan.flow.nodes[name].operator
+    real_blockers = (b for b in blockers if type(plan.problems[b][0]) is not NotYetKnown)
     steps: dict[str, Step] = {}
     for port in (MAIN, *operator.counted_ports()) if operator and not blockers else ():
         steps[port] = plan.own_step(name, port)
@@ -221,7 +233,7 @@ def _state(session: Session, plan: Plan, name: str, problems: list[PreplineError
     return NodeState(
         {port: step.relation.columns for port, step in steps.items()},
         {port: count for port, count in counts.items() if count is not None},
-        tuple(problems),
-        tuple(other for other in blockers if other != name),
+        tuple(p for p in problems if type(p) is not NotYetKnown),
+        tuple(dict.fromkeys(o for o in map(_outermost, real_blockers) if o != name)),
         tuple(n for n in steps[MAIN].notices if n.node == name) if steps else (),
     )

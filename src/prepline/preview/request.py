@@ -69,7 +69,7 @@ class Request:
                 return
         plan = self._plan.with_cut(self._chosen)
         step = plan.step(self._node)
-        if self._scan == "all" and _size(step) > QUICK_TO_COUNT_BYTES:
+        if self._scan == "all" and pages.bytes_read(step) > QUICK_TO_COUNT_BYTES:
             look = self.look()
             if _can_give_first_rows(step) and not self._is_known(look, step):
                 heads = look.heads()
@@ -87,6 +87,9 @@ class Request:
             if plan.has_guessed_columns(self._node):  # all the rows may give the missing one
                 return False
             raise
+        if not look.cut and not look.sampled:
+            yield from self._final_answers(plan, step)
+            return True
         if not look.cut_sources(step) or self._is_known(look, step):
             return False
         if not self._waits:
@@ -120,15 +123,24 @@ class Request:
             yield first
 
     def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Step, Preview]:
-        next = self._next(step)
-        plan, step = look.pinned(plan, step)
+        next, workspace = self._next(step), self._session.workspace
+        # A node that needed more rows last time most likely does again.
+        needs_more = ("needs more rows", plan.flow.path, step.name)
+        larger = look.larger(step) if workspace.recall(needs_more) else None
+        heads = step
+        plan, step = larger or look.pinned(plan, step)
         checkpoints.shorten_long_chain(self._session, plan, step)
         preview = pages.cut_answer(self._session, plan, step, self._limit, next)
         is_short = preview.table.num_rows < self._limit and preview.fidelity == "subset"
-        if (is_short or not preview.table.num_rows) and (larger := look.larger(step)):
+        if (
+            not larger
+            and (is_short or not preview.table.num_rows)
+            and (larger := look.larger(heads))
+        ):
             better = pages.cut_answer(self._session, *larger, self._limit, next)
             if larger[1].completeness.level >= min(step.completeness.level, Level.SUBSET):
                 (plan, step), preview = larger, better
+                workspace.note(needs_more, True)
         if step.is_exact:
             return step, pages.exact_answer(self._session, plan, step, self._limit)
         if self._is_final_page(step, preview) and not preview.types_provisional:
@@ -141,7 +153,7 @@ class Request:
 
     def _final_answers(self, plan: Plan, step: Step) -> Iterator[Preview]:
         session, limit = self._session, self._limit
-        size = _size(step)
+        size = pages.bytes_read(step)
         if size <= QUICK_TO_COUNT_BYTES:
             checkpoints.shorten_long_chain(session, plan, step)
         if not step.is_exact:
@@ -155,11 +167,6 @@ class Request:
         if size > QUICK_TO_COUNT_BYTES and step.operator.counted_ports() and not self._waits:
             yield replace(preview, next="computing")
         yield pages.with_all_counts(session, plan, step, preview)
-
-
-def _size(step: Step) -> int:
-    """The bytes of the sources that the step reads whole."""
-    return sum(other.source.size for other in upstream([step]) if other.source and not other.table)
 
 
 def _can_give_first_rows(step: Step) -> bool:

@@ -8,7 +8,18 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from prepline.errors import PreplineError
-from prepline.server import editing, forms, home, page, palette, results, running, states, uploads
+from prepline.server import (
+    editing,
+    forms,
+    home,
+    importing,
+    page,
+    palette,
+    results,
+    running,
+    states,
+    uploads,
+)
 from prepline.server.access import Guard, Identity
 from prepline.server.context import Studio
 from prepline.server.documents import OutOfDate
@@ -16,7 +27,18 @@ from prepline.server.messages import Failure
 
 ROUTERS = [
     module.router
-    for module in (page, home, palette, editing, states, uploads, running, results, forms)
+    for module in (
+        page,
+        home,
+        palette,
+        editing,
+        states,
+        uploads,
+        importing,
+        running,
+        results,
+        forms,
+    )
 ]
 
 

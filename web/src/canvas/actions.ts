@@ -1,6 +1,7 @@
 /** What the canvas's gestures and commands do. Each is an edit that the server works out. */
 import { answer, api } from "../api/client";
 import { notifyError } from "../notify";
+import { importDefinition, isDefinition } from "../shell/importing";
 import { type Placement, type Point, useShell } from "../shell/ui";
 import {
   type Edit,
@@ -40,7 +41,12 @@ export function addOperator(type: string, { after, onto, at }: Placement) {
 export async function addFiles(files: File[], at?: Point) {
   const { path: flow } = now();
   const edits: Edit[] = [];
+  const definitions: File[] = [];
   for (const file of files) {
+    if (await isDefinition(file)) {
+      definitions.push(file);
+      continue;
+    }
     useShell.setState({ uploading: file.name });
     await upload(file).then(
       (path) => edits.push({ op: "add_node", type: "source", settings: { path }, at }),
@@ -49,7 +55,9 @@ export async function addFiles(files: File[], at?: Point) {
     if (now().path !== flow) return;
   }
   useShell.setState({ uploading: null });
-  if (edits.length) await add(edits);
+  // Files that come with a definition are its data, so they are copied first.
+  for (const file of definitions) await importDefinition(file);
+  if (edits.length && !definitions.length) await add(edits);
 }
 
 export function chooseFiles() {

@@ -13,6 +13,7 @@ import { useEffect, useState } from "react";
 import { answer, api, type Schemas } from "../api/client";
 import logo from "../logo.svg";
 import { notifyError } from "../notify";
+import { importDefinition, isDefinition } from "../shell/importing";
 import { Message } from "../shell/Message";
 import { matching } from "../shell/matching";
 import { NameDialog } from "../shell/NameDialog";
@@ -29,6 +30,14 @@ async function create(route: "/api/flows" | "/api/examples", name: string) {
   return true;
 }
 
+async function importDropped(event: React.DragEvent) {
+  event.preventDefault();
+  for (const file of [...event.dataTransfer.files]) {
+    if (await isDefinition(file)) await importDefinition(file);
+    else notifyError(new Error(`To read ${file.name}, open a flow and drop it there.`));
+  }
+}
+
 export function HomePage() {
   const [home, setHome] = useState<Schemas["Home"]>();
   const [error, setError] = useState<string>();
@@ -40,7 +49,8 @@ export function HomePage() {
   }, []);
 
   return (
-    <div className="home">
+    // biome-ignore lint/a11y/noStaticElementInteractions: "Add a file" in a flow does the same
+    <div className="home" onDragOver={(event) => event.preventDefault()} onDrop={importDropped}>
       <header className="toolbar">
         <span className="toolbar-home">
           <img src={logo} alt="" width={24} height={24} />

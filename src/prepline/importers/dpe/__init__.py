@@ -35,10 +35,12 @@ class Imported:
             yield "\n".join(["Export this data:", *queries])
 
     def summary(self) -> str:
-        return (
-            f"{plural(len(self.flow.nodes), 'node')}, with "
-            f"{plural(len(self.assumptions), 'assumption')} in their descriptions."
-        ) + (" The note on the canvas says what is left to do." if self.to_do else "")
+        sentences = [f"The flow has {plural(len(self.flow.nodes), 'node')}."]
+        if self.assumptions:
+            sentences.append("Their descriptions say what was assumed.")
+        if self.to_do:
+            sentences.append("The note on the canvas says what is left to do.")
+        return " ".join(sentences)
 
     def with_a_note(self) -> Flow:
         """The flow with its next steps above it on the canvas, for those who have no terminal."""

@@ -19,7 +19,11 @@ _OPERATORS = OPERATORS | {
 }
 _ON_TEXT = ("contains", "not_contains", "starts_with", "ends_with")
 _ON_NO_VALUE = {"equals": "is_null", "not_equals": "is_not_null"}
-_ON_A_LIST = {"equals": "contains", "not_equals": "not_contains"}
+_ON_A_LIST = {
+    f"{start}{operator}": f"{start}contains"
+    for start in ("", "not_")
+    for operator in ("equals", "contains", "in")
+}
 _KEEPS_NULLS = "NotEquals, NotIn and DoesNotContain keep rows whose field is null."
 _NUMBER = re.compile(r"\d+")
 
@@ -43,11 +47,23 @@ def filter_rows(step: Step) -> Table:
         )
     if "OR" in logic and "AND" in logic:
         step.assume("Where there are no brackets, AND binds tighter than OR.")
-    # A flow numbers its conditions by their places.
-    logic = _NUMBER.sub(lambda number: str(used.index(int(number[0])) + 1), logic)
-    conditions = [_condition(step, rows, numbered[number]) for number in used]
+    conditions: list[Settings] = []
+    places = {}  # a flow numbers its conditions by their places
+    for number in used:
+        tests = _for_each_value(_condition(step, rows, numbered[number]))
+        joiner = " AND " if tests[0]["operator"].startswith("not_") else " OR "
+        own = joiner.join(str(len(conditions) + n) for n in range(1, len(tests) + 1))
+        places[number] = f"({own})" if len(tests) > 1 else own
+        conditions += tests
+    logic = _NUMBER.sub(lambda n: places[int(n[0])], logic or " AND ".join(map(str, used)))
     is_all = "OR" not in logic and "NOT" not in logic
     return step.then(rows, "rows", "filter", conditions=conditions, logic=None if is_all else logic)
+
+
+def _for_each_value(condition: Settings) -> list[Settings]:
+    if not isinstance(values := condition.get("value"), list):
+        return [condition]
+    return [condition | {"value": value} for value in values]
 
 
 def _dynamic(step: Step, rows: Table) -> Table:
@@ -77,7 +93,11 @@ def _condition(step: Step, rows: Table, item: Record) -> Settings:
     _expect(step, found, operator, value)
     if found.type == LIST:
         step.assume("A multi-value field matches if one of its values is the whole text.")
-        operator = _ON_A_LIST.get(operator, operator)
+        if operator in ("in", "not_in") and operand.get("value"):
+            operand = {"value": split_list(value) or value}
+        elif operator not in _ON_A_LIST or operator in ("in", "not_in"):
+            raise PreplineError(f"this {item.text('operator')} does not suit a multi-value field.")
+        operator = _ON_A_LIST[operator]
     if found.type.kind in ("text", "list", None):
         step.assume("Filters on text are case-sensitive.")
     if operator.startswith("not_"):

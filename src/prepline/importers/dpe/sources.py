@@ -107,8 +107,8 @@ def read_object(step: Step, name: str, wanted: list[Wanted]) -> tuple[Table, lis
         if rest:
             step.assume("A row whose lookup is empty is kept, with null in its related fields.")
         is_absent = rest and not spelt_in(header, field.name, field.alias)
-        key = spelt_in(header, lookup_field(relationship))
-        if is_absent and key and data.has(_related_object(relationship)):
+        has_key = spelt_in(header, lookup_field(relationship))
+        if is_absent and has_key and data.has(_related_object(relationship)):
             related.setdefault(relationship, []).append(field)
     joined = [field for fields in related.values() for field in fields]
     own = [field for field in wanted if field not in joined]

@@ -196,7 +196,8 @@ def _tie(step: Step, link: Record, parent: Step, child: Step) -> None:
     own_id = above["columns"].get(spelt_in(list(above["columns"]), ID))
     has_ids = own_id or headers[0] is None or spelt_in(headers[0], ID)
     # A child that maps the very Id that its parent is inserted with needs nothing more.
-    is_given = own_id and into in below["columns"] and above["mode"] != "upsert"
+    maps_it = own_id == parent_key and child_key in below["columns"].values()
+    is_given = own_id and (maps_it or into in below["columns"]) and above["mode"] != "upsert"
     deletes = "delete" in (above["mode"], below["mode"])
     if is_given or deletes or not (relationship and into and has_ids and parent_key and child_key):
         step.assume(f"{child.name} is written after {parent.name}, with only the fields it maps.")

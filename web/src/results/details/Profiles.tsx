@@ -46,7 +46,7 @@ export function Profiles({ main }: { main: Side }) {
             fullWidth
             onClick={() => setMore({ after: names[0], batches: batches + 1 })}
           >
-            Profile more of the other {plural(left, "column")}
+            Show more ({plural(left, "column")} left)
           </Button>
         </div>
       )}

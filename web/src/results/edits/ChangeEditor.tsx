@@ -19,6 +19,7 @@ export function ChangeEditor() {
       opened
       size={560}
       yOffset={64}
+      styles={{ content: { border: "1px solid var(--line-strong)" } }}
       overlayProps={{ backgroundOpacity: 0.04 }}
       title={KINDS[change.kind].title}
       onClose={close}

@@ -1,0 +1,78 @@
+import pytest
+
+ROW = "a,b,n,big,day,tiny,code\n12345678.90,98765432.10,2000000000,9007199254740993,2025-03-01,1.005,00420\n"
+
+
+def prepare(folder, expression, header=""):
+    quoted = expression.replace("'", "''")
+    flow = f"""{header}
+nodes:
+  src: {{type: source, path: row.csv}}
+  it: {{type: formula, input: src, columns: {{result: '{quoted}'}}}}
+"""
+    folder.flow(flow, row=ROW)
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("a * b", "1219326311126352.6900"),
+        ("a * b * 1000", "1219326311126352690.0000"),
+        ("2000000000 + 2000000000", "4000000000"),
+        ("n * n", "4000000000000000000"),
+        ("big + 1", "9007199254740994"),
+        ("a / 0", None),
+        ("n // (n - n)", None),
+        ("7 / 2", "3.5"),
+        ("day + n // 1000000000", "2025-03-03"),
+        ("n = '2000000000.4'", "false"),
+        ("day < '2025-03-01 08:00:00'", "true"),
+        ("coalesce(tiny::DECIMAL(38,3), 1::DECIMAL(38,0))", "1.005"),
+        ("CASE WHEN n > 0 THEN tiny ELSE n::DECIMAL(38,0) END", "1.005"),
+        ("coalesce(NULL::BIGINT, '2.5')", "2.5"),
+        ("CODE || '$a'", "00420$a"),
+        ("[x + 1 FOR x IN [1, 2]]", "[2, 3]"),
+        ("list_transform([1, 2], lambda x: x * n)", "[2000000000, 4000000000]"),
+        ("now() = current_timestamp AND today = today()", "true"),
+        ("CAST('2.5' AS INT)", "3"),
+    ],
+)
+def test_values(folder, expression, result):
+    prepare(folder, expression)
+    assert folder.rows("it")[1][-1] == result
+
+
+@pytest.mark.parametrize(
+    ("expression", "words"),
+    [
+        ("sum(a)", "aggregate"),
+        ("product(a)", "aggregate"),
+        ("row_number() OVER ()", "window"),
+        ("unnest([1, 2])", "unnest"),
+        ("(SELECT 1)", "subquery"),
+        ("n IN (SELECT 1)", "subquery"),
+        ("1; 2", "several"),
+        ("a +", "cannot read"),
+        ("'open", "not closed"),
+        ("dai", 'Did you mean "day"?'),
+        ("uper(code)", "upper"),
+        ("$nothing", 'no variable "nothing"'),
+        ("code = 420", '"code" (text) with 420'),
+        ("code IN (420, 421)", '"code" (text)'),
+        ("day = '03/04/2025'", "ambiguous"),
+        ("code + 1", '"code" is text'),
+    ],
+)
+def test_refusals(folder, expression, words):
+    prepare(folder, expression)
+    message = folder.refusal("it")
+    assert words in message
+    assert "columns.result" in message
+
+
+def test_the_time_zone_governs_date_parts_and_display(folder):
+    instant = "TIMESTAMPTZ '2025-03-01 23:30:00+00'"
+    prepare(folder, f"day({instant}) || ' ' || {instant}", "time_zone: Asia/Tokyo")
+    assert folder.rows("it")[1][-1] == "2 2025-03-02 08:30:00+09"
+    prepare(folder, instant, "time_zone: Asia/Tokyo")
+    assert folder.rows("it")[1][-1] == "2025-03-02 08:30:00+09"
