@@ -50,9 +50,11 @@ SHAPES = {
         ("lineitem", "orders", "customer", "nation", "part"),
         """
   first: {type: filter, input: lineitem, where: l_quantity > $quantity}
-  a: {type: join, how: left, left: first, right: orders, keys: [{left: l_orderkey, right: o_orderkey}]}
+  a: {type: join, how: left, left: first, right: orders,
+      keys: [{left: l_orderkey, right: o_orderkey}]}
   b: {type: join, how: left, left: a, right: customer, keys: [{left: o_custkey, right: c_custkey}]}
-  c: {type: join, how: left, left: b, right: nation, keys: [{left: c_nationkey, right: n_nationkey}]}
+  c: {type: join, how: left, left: b, right: nation,
+      keys: [{left: c_nationkey, right: n_nationkey}]}
   d: {type: join, how: left, left: c, right: part, keys: [{left: l_partkey, right: p_partkey}]}
 """,
         ("first", "a"),

@@ -1,6 +1,8 @@
 import pytest
 
-ROW = "a,b,n,big,day,tiny,code\n12345678.90,98765432.10,2000000000,9007199254740993,2025-03-01,1.005,00420\n"
+ROW = """a,b,n,big,day,tiny,code
+12345678.90,98765432.10,2000000000,9007199254740993,2025-03-01,1.005,00420
+"""
 
 
 def prepare(folder, expression, header=""):

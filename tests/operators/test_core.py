@@ -115,7 +115,8 @@ def test_a_random_filter_sends_each_row_one_way(folder):
             "id\n4\n3\n5",
         ),
         (
-            "type: sql, inputs: [by_pay], query: 'SELECT id, row_number() OVER () AS n FROM by_pay'",
+            "type: sql, inputs: [by_pay], "
+            "query: 'SELECT id, row_number() OVER () AS n FROM by_pay'",
             "",
             "id|n\n4|1\n1|2\n3|3\n5|4\n2|5",
         ),
@@ -182,7 +183,8 @@ def test_combine_goes_by_name(folder, how, table):
             ["sum", "name"],
         ),
         (
-            "type: aggregate, input: people, group_by: [id], measures: [{name: id, function: count}]",
+            "type: aggregate, input: people, group_by: [id], "
+            "measures: [{name: id, function: count}]",
             ["same name"],
         ),
         ("type: combine, how: except, inputs: [people, ids]", ["name", "ids"]),
@@ -190,7 +192,8 @@ def test_combine_goes_by_name(folder, how, table):
         ("type: sql, query: \"SELECT * FROM 'people.csv'\"", ["people.csv", "inputs"]),
         ("type: sql, query: \"SELECT * FROM read_text('people.csv')\"", ["read_text"]),
         (
-            "type: sql, inputs: [ids], query: \"SELECT * FROM ids, LATERAL read_csv('people.csv')\"",
+            "type: sql, inputs: [ids], "
+            "query: \"SELECT * FROM ids, LATERAL read_csv('people.csv')\"",
             ["read_csv"],
         ),
         (
@@ -243,7 +246,8 @@ def test_a_column_with_no_values_takes_the_type_that_it_meets(folder):
     nodes:
       src: {type: source, path: rows.csv}
       recent: {type: filter, input: src, where: "year(day) = 2026 AND day + 1 > DATE '2026-01-01'"}
-      named: {type: filter, input: recent, conditions: [{column: day, operator: contains, value: x}]}
+      named: {type: filter, input: recent,
+              conditions: [{column: day, operator: contains, value: x}]}
       joined: {type: join, left: named, right: src, keys: [{left: day, right: id}]}
       it: {type: aggregate, input: joined, measures: [{name: s, function: sum, column: day}]}
     """

@@ -20,7 +20,8 @@ def prepare(folder, code, tables="arrow"):
     variables: {{rate: {{type: number, default: 1.5}}}}
     nodes:
       src: {{type: source, path: rows.csv}}
-      it: {{type: python, inputs: [src], tables: {tables}, variables: [rate], code: {json.dumps(code)}}}
+      it: {{type: python, inputs: [src], tables: {tables}, variables: [rate],
+           code: {json.dumps(code)}}}
       out: {{type: output, input: it, path: out.csv}}
     """
     return folder.flow(text, rows=ROWS)

@@ -187,6 +187,48 @@ def check_node(draw, pick):
     return {"input": pick(), "rules": rules, "on_failure": "warn"}, SAME | {"failed": COLUMNS}
 
 
+def python_node(draw, pick):
+    body = draw(one_of("rows.slice(1)", "rows.sort_by('v').slice(0, 3)"))
+    return {"inputs": [pick()], "code": f"def transform(rows):\n    return {body}"}, SAME
+
+
+def forecast_node(draw, pick):
+    dated = pick("formula", columns={"day": "DATE '2025-01-01' + CAST(v % 4 AS INTEGER)"})
+    keys = draw(st.lists(column, max_size=1))
+    measures = [{"name": "n", "function": "count"}]
+    settings = {"input": dated, "date": "day", "period": "day", "measures": measures}
+    return settings | {"group_by": keys}, {"": keys}
+
+
+def chart_node(draw, pick):
+    kind = draw(one_of("bar", "line", "pie"))
+    return {"input": pick(), "kind": kind, "x": "k", "y": "v"}, {"": ["k"]}
+
+
+def subflow_node(draw, pick):
+    settings = {"path": INNER_FILE, "node": draw(one_of("large", "firsts", "totals"))}
+    return settings | {"inputs": {"given": pick()}}, SAME
+
+
+INNER_FILE = "inner.flow.yaml"
+INNER = """prepline: 1
+nodes:
+  given: {type: source, path: a.csv}
+  large: {type: filter, input: given, where: v > 2}
+  firsts: {type: unique, input: large, columns: [k]}
+  totals:
+    type: aggregate
+    input: large
+    group_by: [k, g]
+    measures: [{name: v, function: sum, column: v}]
+"""
+# These are more than one query over their inputs, so only the flows that ask for them have them.
+OTHER_NODES = {
+    "python": python_node,
+    "forecast": forecast_node,
+    "chart": chart_node,
+    "subflow": subflow_node,
+}
 NODES = {
     "filter": filter_node,
     "formula": formula_node,
@@ -248,7 +290,9 @@ def flows(draw, operators=None):
     kinds = operators or [*NODES, "join", "join", "aggregate"]
     for number in range(draw(st.integers(2, 5))):
         name, kind = f"n{number}", draw(st.sampled_from(kinds))
-        settings, columns = NODES[kind](draw, pick)
+        settings, columns = (NODES | OTHER_NODES)[kind](draw, pick)
+        if kind == "subflow":
+            files[INNER_FILE] = INNER
         nodes[name] = {"type": kind, **settings}
         ports += [f"{name}.{port}".rstrip(".") for port in columns]
         port = draw(st.sampled_from(["", *columns]))
@@ -258,7 +302,8 @@ def flows(draw, operators=None):
 
 def _with_usual_columns(draw, nodes, reference, columns):
     name = reference.partition(".")[0]
-    copies = {f"new_{usual}": f'"{draw(st.sampled_from(columns))}"' for usual in COLUMNS}
+    spelt = [f'"{name}"' for name in columns] or ["1"]
+    copies = {f"new_{usual}": draw(st.sampled_from(spelt)) for usual in COLUMNS}
     if set(COLUMNS) <= set(columns) and draw(st.booleans()):
         copies = {f"new_{usual}": usual for usual in COLUMNS}
     nodes[f"{name}_copied"] = {"type": "formula", "input": reference, "columns": copies}

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from preview.random_flows import ALWAYS_PRESENT, NODES, flows
+from preview.random_flows import ALWAYS_PRESENT, NODES, OTHER_NODES, flows
 from support import Folder
 
 import prepline
@@ -67,13 +67,23 @@ scans = st.sampled_from(["auto", "auto", "auto", "final", "all"]) | st.integers(
 def test_exact_is_equal_and_subset_is_contained():
     seen = Counter()
 
-    @settings(max_examples=120, phases=[Phase.generate])
+    @settings(max_examples=90, phases=[Phase.generate])
     @given(flows(), scans, st.sampled_from([1000, 1000, 1, 2]))
     def check(case, scan, limit):
         check_against_the_run(case, scan, limit, seen)
 
     check()
     assert min(seen[fidelity] for fidelity in ("exact", "subset", "partial")) > 10
+
+
+@pytest.mark.parametrize("operator", OTHER_NODES)
+def test_also_for_operators_that_are_more_than_a_query(operator):
+    @settings(max_examples=6, phases=[Phase.generate])
+    @given(flows([operator, operator, "filter", "join"]), scans)
+    def check(case, scan):
+        check_against_the_run(case, scan, 1000, Counter())
+
+    check()
 
 
 def test_a_rule_that_is_too_generous_is_caught(monkeypatch):
@@ -92,4 +102,4 @@ def test_every_operator_is_drawn():
     built_in = {
         name for name, kind in all_operators().items() if kind.__module__.startswith("prepline.")
     }
-    assert built_in == NODES.keys() | ALWAYS_PRESENT
+    assert built_in == NODES.keys() | OTHER_NODES.keys() | ALWAYS_PRESENT

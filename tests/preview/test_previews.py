@@ -175,7 +175,8 @@ nodes:
   a: {type: source, path: a.csv}
   b: {type: source, path: b.csv, scan: all}
   last: {type: source, path: a.csv, scan: auto, sample: {where: n < 4, rows: 2, from: end}}
-  top: {type: source, path: a.csv, scan: auto, sample: {sort: [{column: n, descending: true}], rows: 2}}
+  top: {type: source, path: a.csv, scan: auto,
+        sample: {sort: [{column: n, descending: true}], rows: 2}}
   whole: {type: source, path: a.csv, scan: auto, sample: {where: n > 0, rows: 4}}
   none:
     type: filter

@@ -1,4 +1,4 @@
-"""Warm worker processes for users' Python. Interrupting one ends it, and another takes its place."""
+"""Warm worker processes for users' Python. An interrupted one is ended and replaced."""
 
 import atexit
 import json

@@ -131,8 +131,8 @@ def _opened(
         if problems := inner.problems_of(own):
             raise PreplineError(f"in {settings.path}, {problems[0]}")
         member = inner.nodes[own]
-        if member.settings.get("type") == "output":
-            member = replace(_passing(member, member.settings["input"]), is_disabled=True)
+        if member.operator and member.operator.type == "output":
+            member = replace(_passing(member, member.inputs[0].text), is_disabled=True)
         waiting += [wire.text for wire in member.inputs]
         home = member.home or Home(
             inner.folder, inner_values, {w.text: w.text for w in member.inputs}

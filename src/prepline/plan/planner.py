@@ -112,8 +112,11 @@ class Plan:
                     self._blocked[other] = self._try_to_build(other)
         return self._blocked[name]
 
-    def has_guessed_columns(self, name: str) -> bool:
+    def has_guessed_columns(self, reference: str) -> bool:
         """Whether a node above this one took its columns from rows that were cut."""
+        if self.flow.graph.problem_with(reference):
+            return False
+        name = split_port(reference)[0]
         above = (self._steps.get(other) for other in self.flow.graph.above(name))
         return any(
             s and s.compiled and s.compiled.depends_on_rows and not s.is_exact for s in above
