@@ -13,6 +13,8 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from prepline.errors import PreplineError
+
 Role = Literal["viewer", "runner", "editor", "admin"]  # each may do all that the ones before may
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
 MOST_BODY_BYTES = 8_000_000
@@ -34,6 +36,10 @@ _HEADERS = {
 }
 
 
+class Forbidden(PreplineError):
+    """Whoever asks is known, and may not do this."""
+
+
 @dataclass(frozen=True)
 class User:
     name: str
@@ -41,6 +47,10 @@ class User:
 
     def may(self, role: Role) -> bool:
         return get_args(Role).index(self.role) >= get_args(Role).index(role)
+
+    def require(self, role: Role, doing: str = "This") -> None:
+        if not self.may(role):
+            raise Forbidden(f"{doing} needs the {role} role. Yours is {self.role}.")
 
 
 @dataclass(frozen=True)

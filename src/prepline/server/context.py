@@ -11,6 +11,8 @@ from starlette.requests import HTTPConnection
 from prepline.errors import PreplineError, each
 from prepline.preview.previewer import Previewer
 from prepline.project import Project
+from prepline.runs.state import State
+from prepline.server.access import User
 from prepline.server.documents import Document
 from prepline.server.runner import Runner
 
@@ -20,8 +22,9 @@ FLOW_SUFFIXES = (".yaml", ".yml")
 class Studio:
     """All that one server keeps."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, state: State | None = None) -> None:
         self.project = project
+        self.state = state  # only a team's server has one
         self.previewer = Previewer(project)
         self.runs: dict[Path, Runner] = {}  # each flow's latest
         self._documents: dict[Path, Document] = {}
@@ -61,6 +64,22 @@ async def _studio(connection: HTTPConnection) -> Studio:
 
 
 TheStudio = Annotated[Studio, Depends(_studio)]
+
+
+async def _state(studio: TheStudio) -> State:
+    assert studio.state, "only a team's server has the routes that ask for this"
+    return studio.state
+
+
+TheState = Annotated[State, Depends(_state)]
+
+
+async def _user(connection: HTTPConnection) -> User:
+    user: User = connection.scope["user"]
+    return user
+
+
+TheUser = Annotated[User, Depends(_user)]
 
 
 def _document(
