@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 from prepline.errors import Cancelled
 
@@ -18,10 +19,21 @@ class _Task:
     progress: Callable[[], float | None] | None
 
 
+class Observer(Protocol):
+    """Hears what the engine did for a job."""
+
+    def on_statement(self, statement: Any) -> None:
+        """A plan's `Statement` is about to run."""
+
+    def on_profile(self, profile: str) -> None:
+        """A query has ended. This is the engine's profile of it, as JSON."""
+
+
 class Job:
     """Everything that the engine does inside `with job.active():` belongs to the job."""
 
-    def __init__(self, *, is_watched: bool = False) -> None:
+    def __init__(self, *, is_watched: bool = False, observer: Observer | None = None) -> None:
+        self.observer = observer
         self.is_watched = is_watched  # someone reads `progress`, so the engine has to track it
         self._tasks: list[_Task] = []
         self._lock = threading.RLock()  # a signal handler may cancel while its thread holds it
