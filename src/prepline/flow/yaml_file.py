@@ -40,7 +40,10 @@ def _parse(text: str) -> Any:
     try:
         return _yaml().load(text)
     except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        # A missing colon or an open quote is noticed only later, so its start is the place.
+        is_unfinished = re.search("simple key|quoted scalar", error.context or "")
+        mark = error.context_mark if is_unfinished else error.problem_mark
+        line = mark.line + 1 if mark else 1
         cause = re.sub(r" with value .*", "", error.problem or "", flags=re.DOTALL)
         shown = "".join(text.splitlines()[line - 1 : line]).strip()[:120]
         raise PreplineError(

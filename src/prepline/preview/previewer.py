@@ -37,6 +37,7 @@ class NodeState:
     problems: tuple[PreplineError, ...]
     blocked_by: tuple[str, ...]  # the broken nodes above it
     notices: tuple[Notice, ...]
+    is_disabled: bool  # by hand or by a variable
 
 
 class Previewer:
@@ -123,6 +124,10 @@ class Previewer:
             return attempt(lambda: self._outline(flow, variables)[1].step(node).relation.columns)
         except PreplineError:
             return None
+
+    def expanded(self, flow: Flow, variables: Variables = None) -> Flow:
+        """The flow as these values have it computed: subflows opened, disabled nodes bypassed."""
+        return self._plan(flow, variables, is_lenient=True)[1].flow
 
     def _outline(self, flow: Flow, variables: Variables) -> tuple[Session, Plan]:
         session, whole = self._plan(flow, variables, is_lenient=True)
@@ -236,4 +241,5 @@ def _state(session: Session, plan: Plan, name: str, problems: list[PreplineError
         tuple(p for p in problems if type(p) is not NotYetKnown),
         tuple(dict.fromkeys(o for o in map(_outermost, real_blockers) if o != name)),
         tuple(n for n in steps[MAIN].notices if n.node == name) if steps else (),
+        plan.flow.nodes[name].is_disabled,
     )
