@@ -2,8 +2,10 @@
 
 import copy
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -22,6 +24,7 @@ from prepline.settings import Model, as_written, validate, without_defaults
 FORMAT_VERSION = 1
 SUFFIX = ".flow.yaml"
 MOST_BYTES = 5_000_000
+Engine = Literal["duckdb", "spark"]
 
 
 def _known_zone(name: str) -> str:
@@ -45,6 +48,7 @@ class Header(Model):
     time_zone: Annotated[str, AfterValidator(_known_zone)] = Field(
         "UTC", description="Governs `today`, date parts and how zoned timestamps are shown."
     )
+    engine: Engine = Field("duckdb", description="What computes a run. Previews always use DuckDB.")
     variables: dict[str, Any] | None = Field(None, description="The flow's variables, by name.")
     scenarios: dict[str, dict[str, str | list[str] | dict[str, Any]]] | None = Field(
         None, description="Named sets of variable values, to try in the designer."
@@ -64,6 +68,8 @@ class Flow:
     """Never changes: an edit makes a new flow. It need not have been saved."""
 
     is_expanded = False
+    # In a published version: each subflow node's flow, as it was then.
+    fixed_subflows: Mapping[str, "Flow"] = MappingProxyType({})
 
     def __init__(self, data: Any, path: str | os.PathLike[str], text: str = "") -> None:
         if not isinstance(data, dict):

@@ -14,6 +14,7 @@ class Progress:
     node: str | None
     done: int
     total: int
+    is_commit: bool = False  # targets may change from here on
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,4 @@ class RunResult:
     is_written: bool  # otherwise the outputs say what would have been
     row_counts: dict[str, int] = field(default_factory=dict)  # of the outputs, or the last node
     seconds: float = 0.0
+    engine: str = "duckdb"

@@ -85,7 +85,7 @@ class _Run:
             plan = self._new_plan()
             result = self._computed(plan)
             outputs = Stager(plan, self._targets, self._begin).stage(commit)
-            self._begin("Committing")
+            self._begin("Committing", is_commit=True)
             commit.commit()
         return _with_outputs(replace(result, is_written=bool(outputs)), outputs)
 
@@ -133,9 +133,10 @@ class _Run:
             counts = counts_of(plan.executor.rows(tally, step))
         return OutputResult(one.node, one.target.name, one.output.mode, rows, counts)
 
-    def _begin(self, text: str, node: str | None = None) -> None:
+    def _begin(self, text: str, node: str | None = None, *, is_commit: bool = False) -> None:
         if self._on_progress:
-            self._on_progress(Progress(text, node, min(self._done, self._total - 1), self._total))
+            done = min(self._done, self._total - 1)
+            self._on_progress(Progress(text, node, done, self._total, is_commit))
         self._done += 1
 
 
