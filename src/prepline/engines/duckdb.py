@@ -104,8 +104,13 @@ class DuckDB:
 
                 if progress and job.is_watched:
                     connection.execute(_REPORT_PROGRESS)
+                observer = job.observer if progress else None
+                if observer:
+                    connection.execute("SET enable_profiling = 'no_output'")
                 with job.task(connection.interrupt, share_done):
                     yield connection
+                if observer:
+                    observer.on_profile(connection.get_profiling_information())
         except duckdb.Error as error:
             if job.is_cancelled or isinstance(error, duckdb.InterruptException):
                 raise Cancelled from None

@@ -199,7 +199,8 @@ class Forecast(Operator):
         if too_short:
             notices.append(
                 Notice(
-                    f"too little history left nulls in the forecast of {plural(too_short, 'group')}."
+                    "too little history left nulls in the forecast of "
+                    f"{plural(too_short, 'group')}."
                 )
             )
 

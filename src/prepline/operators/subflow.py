@@ -9,7 +9,10 @@ class Subflow(Operator):
 
     category = "Combine"
     icon = "sitemap"
-    example = "path: tidy.flow.yaml\ninputs: {raw: orders}\nvariables: {floor: 100, year: '${fiscal_year}'}"
+    example = (
+        "path: tidy.flow.yaml\ninputs: {raw: orders}\n"
+        "variables: {floor: 100, year: '${fiscal_year}'}"
+    )
 
     path: Template = Field(description="The other flow's file.")
     node: str | None = Field(

@@ -41,7 +41,7 @@ class Statement:
             if step.source and step.source.unchecked and step not in self.tables
         }
 
-    @property
+    @cached_property
     def sql(self) -> str:
         depths: dict[Step, int] = {}
         parts = []

@@ -8,6 +8,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import POSITION
 from prepline.engines.duckdb import EngineError, Table
+from prepline.engines.jobs import current_job
 from prepline.errors import Notice, PreplineError, about
 from prepline.operators.base import Guard
 from prepline.operators.completeness import Level
@@ -129,6 +130,8 @@ class Executor:
         return guard.explain(found[0]) if found else None
 
     def execute(self, action: Callable[[str], Result], statement: Statement) -> Result:
+        if observer := current_job().observer:
+            observer.on_statement(statement)
         try:
             return action(statement.sql)
         except EngineError as error:
