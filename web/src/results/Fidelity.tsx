@@ -2,7 +2,7 @@ import { Button, Loader, Progress, Tooltip } from "@mantine/core";
 import { IconCircleCheck, IconCircleHalf2, IconRefresh, IconTilde } from "@tabler/icons-react";
 import { api, answer as outcome } from "../api/client";
 import { notifyError } from "../notify";
-import { refreshStates, useDesigner } from "../store";
+import { readRowsAgain } from "../store";
 import { cancel, computeExact, useAnswers } from "./answers";
 import { askAboutPending } from "./edits/pending";
 import classes from "./pane.module.css";
@@ -93,8 +93,7 @@ export function DatabaseReads({ reads }: { reads: Answer["databases"] }) {
   });
   const refresh = async () => {
     await outcome(api.POST("/api/results/refresh"));
-    useDesigner.setState(({ epoch }) => ({ epoch: epoch + 1 }));
-    await refreshStates();
+    await readRowsAgain();
   };
   return (
     <>

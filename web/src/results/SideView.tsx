@@ -1,6 +1,7 @@
 import { Tabs } from "@mantine/core";
 import { IconArrowBarToUp, IconEyeOff, IconHandStop, IconZoomCancel } from "@tabler/icons-react";
 import type { CSSProperties } from "react";
+import { DisplaySwitch, DisplayView, useDisplay } from "../display/DisplayView";
 import { IconButton } from "../shell/IconButton";
 import { Message } from "../shell/Message";
 import { capitalised } from "../words";
@@ -63,6 +64,7 @@ export function SideView({ side, node, tabs, tab, onTab, canEdit, isMain, style 
         ) : (
           side === "input" && <span className={classes.quiet}>{tabs[0]?.label}</span>
         )}
+        <DisplaySwitch side={side} />
         <Fidelity side={side} />
         <span className={classes.gap} />
         {isMain && shown && <DatabaseReads reads={shown.answer.databases} />}
@@ -90,11 +92,13 @@ function Rows({ side, node, canEdit }: Pick<Props, "side" | "node" | "canEdit">)
   const isWorking = useAnswers((state) => state[side].isWorking);
   const isEditing = usePending((state) => state.draft !== null);
   const [{ hidden }] = useNodeView(node);
+  const display = useDisplay(side);
   const isHidden = new Set(hidden);
   const hasColumns = shown?.answer.columns.some(({ name }) => !isHidden.has(name));
   return (
     <div className={classes.rows}>
-      {shown && hasColumns && (
+      {display && <DisplayView display={display} node={node} />}
+      {shown && hasColumns && !display && (
         <Table key={shown.question.reference} side={side} shown={shown} canEdit={canEdit} />
       )}
       {shown && !hasColumns && (

@@ -10,7 +10,7 @@ import {
 import { useEffect, useState } from "react";
 import { IconButton } from "../shell/IconButton";
 import { OperatorIcon } from "../shell/OperatorIcon";
-import { type Card, closeResults, highlight, joinPort, splitPort, useDesigner } from "../store";
+import { type Card, closeResults, joinPort, mark, splitPort, unmark, useDesigner } from "../store";
 import { useAnswers } from "./answers";
 import { ColumnChooser } from "./ColumnChooser";
 import { DownloadMenu } from "./DownloadMenu";
@@ -103,16 +103,18 @@ export function CloseButton() {
 }
 
 function PathButton({ node, onShow }: { node: string; onShow: () => void }) {
-  const isOn = useDesigner((state) => state.highlighted !== null);
+  const isOn = useDesigner((state) => state.marking?.by === "path");
   const cards = useDesigner((state) => state.cards);
   const port = usePending((state) => state.port);
   useEffect(() => {
     if (!isOn) return;
-    highlight(downstream(cards, joinPort(node, port)));
+    const names = downstream(cards, joinPort(node, port));
+    mark({ by: "path", nodes: Object.fromEntries(names.map((name) => [name, {}])) });
   }, [isOn, cards, node, port]);
-  useEffect(() => () => highlight(null), []);
+  useEffect(() => () => unmark("path"), []);
   const toggle = () => {
-    highlight(isOn ? null : [node]);
+    if (isOn) unmark("path");
+    else mark({ by: "path", nodes: { [node]: {} } });
     onShow();
   };
   return (

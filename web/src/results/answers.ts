@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import { type Schemas, socketAddress } from "../api/client";
-import { refreshStates } from "../store";
+import { refreshStates, useDesigner } from "../store";
 import { RowCache } from "./RowCache";
 import type { Answer, Side } from "./requests";
 
@@ -129,9 +129,12 @@ function hear({ id, side, news }: Schemas["Reply"]) {
       return update(side, { changes: news });
     case "progress":
       return update(side, { progress: news.share, failure: undefined });
-    case "finished":
-      if (shown?.answer.fidelity === "exact") void refreshStates();
+    case "finished": {
+      // A Python node's columns are known only after its first preview.
+      const lacksColumns = useDesigner.getState().states[question.node]?.columns[""] === undefined;
+      if (shown?.answer.fidelity === "exact" || lacksColumns) void refreshStates();
       return update(side, { ...over, shown: shown && { ...shown, reach: news.reach } });
+    }
     case "failed": {
       // While a setting is half typed, the node's last rows are a help. Another node's are not.
       const isOwn = shown?.question.reference === question.reference;
