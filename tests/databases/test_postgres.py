@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+import sqlglot
 from sqlglot import parse_one
 
 import prepline
@@ -208,6 +209,22 @@ def test_a_preview_fetches_only_what_it_needs(postgres, monkeypatch):
     assert postgres.folder.rows("narrow") == [["v"], ["7"], ["9"]]
     assert all(rows == 2 and "w" not in names for names, rows in fetched)
     assert fetched
+
+
+@pytest.mark.parametrize(
+    ("type", "keys"),
+    [
+        ("int", "[1, 3, 9007199254740993, NULL]"),
+        ("numeric(6, 2)", "[1.0, 3.0]"),
+        ("varchar(9)", r"""['1', '3', 'a"b\', 'it''s', '{,}', 'NULL']"""),
+    ],
+)
+def test_keys_that_the_engine_keeps_are_asked_for_by_name(postgres, workspace, type, keys):
+    postgres.do(f"CREATE TABLE t AS SELECT i::{type} AS v FROM generate_series(1, 9) i")
+    kept = workspace.engine.store(f"SELECT unnest({keys}) AS k")
+    among = sqlglot.parse_one(f"v IN (SELECT k FROM {kept.sql})", dialect="duckdb")
+    query = to_sql(_open(postgres, workspace).filtered(["v"], [among]))
+    assert workspace.engine.rows(f"SELECT v::INT FROM ({query})") == [(1,), (3,)]
 
 
 def test_all_tables_are_read_from_one_snapshot(postgres, workspace):

@@ -9,6 +9,7 @@ from support import cells
 import prepline
 from prepline import trees
 from prepline.connectors.read import ReadSettings, open_files
+from prepline.connectors.readers import delimited
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 
@@ -141,6 +142,8 @@ LATE_ROWS = {
     "quoted": (b'"y,\n""w""",z\n', [['y,\n"w"', "z"]], 1),
     "shorter and quoted": (b'y\n"y\nw",z\n', [["y\nw", "z"]], 2),
     "stray quote": (b'"Big" Joe,z\n', [['"Big" Joe', "z"]], 1),
+    "two quoted words": (b'"a" "b",z\n', [['"a" "b"', "z"]], 1),
+    "a quoted space": (b'" ",z\n"say ""a"" ""b""",z\n', [[" ", "z"], ['say "a" "b"', "z"]], 2),
     "other line ends": (b"y,z\r\nw,z\r\n", [["y", "z"], ["w", "z"]], 2),
     "another last line end": (b"y,z\r\n", [["y", "z"]], 1),
     "windows-1252": (b"M\xfcller,z\n", [["Müller", "z"]], 1),
@@ -155,6 +158,13 @@ SAVED = {"plain": bytes, "titled": lambda data: b"My list\n\n" + data, "gzip": g
 def test_a_late_row_of_another_shape_loses_nothing(read, save, tail, expected, more):
     assert read(save(USUAL + tail), then=LAST).body == expected
     assert read(save(USUAL + tail), "again.csv", then=COUNT).body == [[str(ROWS + more)]]
+
+
+@pytest.mark.parametrize("case", [name for name in LATE_ROWS if "quote" in name])
+def test_late_quotes_in_a_file_too_large_to_search(read, monkeypatch, case):
+    monkeypatch.setattr(delimited, "LARGEST_SEARCHED", 0)
+    tail, expected, _ = LATE_ROWS[case]
+    assert read(USUAL + tail, then=LAST).body == expected
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,27 @@ def test_a_broken_node_that_no_output_needs_is_only_mentioned(folder):
     assert (result.is_written, [notice.node for notice in result.notices]) == (True, ["aside"])
 
 
+def test_a_value_that_fails_only_a_node_that_no_output_needs_stops_nothing(folder):
+    aside = "  aside: {type: select, input: src, types: {n: integer}}"
+    assert prepline.run(folder.flow(COPY + aside, a="n\n1\nmany\n")).row_counts == {"out": 2}
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("path: log.csv, mode: append", 'no column "n"'),
+        ("path: out.csv", 'would undo what "out" writes'),
+        ("path: log.csv, mode: append, columns: {id: n}", None),
+        ("path: out.csv, mode: append", None),
+        ("path: later.csv, mode: update, keys: [n]", None),
+    ],
+)
+def test_a_check_finds_what_a_run_would_refuse_about_its_targets(folder, settings, words):
+    more = f"  two: {{type: output, input: src, {settings}}}"
+    problems = prepline.check(folder.flow(COPY + more, a=NUMBERS, log="id\n1\n", out="old\n1\n"))
+    assert [(p.node, words in p.message) for p in problems] == [("two", True)] * bool(words)
+
+
 def test_a_disabled_output_is_not_written(folder):
     more = "  two: {type: output, input: src, path: two.csv, disabled_by: skip}\n"
     flow = folder.flow(COPY + more + "variables: {skip: {type: boolean}}", a=NUMBERS)

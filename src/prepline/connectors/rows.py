@@ -1,7 +1,9 @@
 """Rows on their way to a target: reshaped, kept, and read in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
@@ -78,3 +80,29 @@ def batches(engine: DuckDB, sql: str) -> Iterator["pa.RecordBatch"]:
         for batch in connection.sql(sql).to_arrow_reader(ROWS_IN_A_BATCH):
             current_job().check()
             yield batch
+
+
+class Unread:
+    """Stands for the rows where only a write's columns matter."""
+
+    def run(self, action: Callable[[str], Result]) -> Result:
+        raise AssertionError("only a run hands rows to a target")
+
+
+class Distant(ABC):
+    """Rows that another engine computes. It can write some kinds of file where the rows are."""
+
+    @abstractmethod
+    def write_file(
+        self, path: Path, layers: Sequence[list[exp.Expr]], options: Mapping[str, exp.Expr]
+    ) -> int | None:
+        """Do what COPY would with `options`, after selecting each layer of columns. None if not."""
+
+
+def written_afar(rows: Rows, path: Path, options: Mapping[str, exp.Expr]) -> int | None:
+    """The number of rows, if the engine that computes them has written the file."""
+    layers: list[list[exp.Expr]] = []
+    while isinstance(rows, Projected):
+        layers.insert(0, rows.columns)
+        rows = rows.rows
+    return rows.write_file(path, layers, options) if isinstance(rows, Distant) else None

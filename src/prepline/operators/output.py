@@ -84,6 +84,11 @@ class Output(WriteSettings, _Wiring):
         split = f", one file for each {self.split_by}" if self.split_by else ""
         return f"{self.mode.capitalize()} {where or 'nowhere yet'}{keys}{split}"
 
+    @property
+    def rank(self) -> tuple[bool, int]:
+        """Outputs are written in the order of this."""
+        return self.order is None, self.order or 0
+
     def counted_ports(self) -> tuple[str, ...]:
         return ()  # `changes` reads the whole target, so it is computed only when asked for
 

@@ -1,6 +1,5 @@
 """The ports of an output that compare its rows with what its target holds now."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,9 +10,9 @@ from prepline.columns import EMPTY, HIDDEN, POSITION, Column
 from prepline.connectors import changes
 from prepline.connectors.changes import CHANGE, CURRENT_POSITION, old
 from prepline.connectors.fitting import fit
-from prepline.connectors.rows import CURRENT, GIVEN, given, numbering
+from prepline.connectors.rows import CURRENT, GIVEN, Unread, given, numbering
 from prepline.connectors.source import Source
-from prepline.connectors.target import Result, Target, Write
+from prepline.connectors.target import Target, Write
 from prepline.errors import Notice, PreplineError
 from prepline.operators import parentage
 from prepline.operators.base import Built, Context, Guard
@@ -27,11 +26,6 @@ if TYPE_CHECKING:
 KEYS = "keys"
 _INPUT = f"{HIDDEN}input"
 _ORDER = Order((OrderKey(order_name(0)), OrderKey(order_name(1))))
-
-
-class _Unread:
-    def run(self, action: Callable[[str], Result]) -> Result:
-        raise AssertionError("a preview hands no rows to a target")
 
 
 def build_port(output: "Output", node: Context, target: Target, port: str) -> Built:
@@ -51,7 +45,7 @@ def build_port(output: "Output", node: Context, target: Target, port: str) -> Bu
         values.append(trees.named(trees.column(KEY), link.into))
     mapped = trees.select([*values, trees.column(POSITION)], numbered.copy())
 
-    write = output.write(target, tuple(columns), _Unread())
+    write = output.write(target, tuple(columns), Unread())
     if output.split_by and write.keys:
         write = replace(write, keys=(*write.keys, output.split_by))
     how = fit(write, target.fields(output.mode))

@@ -1,6 +1,7 @@
 """Every problem of a flow at once."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from sqlglot import exp
@@ -11,6 +12,7 @@ from prepline.expressions.scope import Scope
 from prepline.expressions.variables import IN_TEMPLATE
 from prepline.flow.document import Flow
 from prepline.operators.source import SourceNode
+from prepline.plan.check_targets import target_problems
 from prepline.plan.execute import attempt
 from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.workspace import Workspace
@@ -30,15 +32,18 @@ def check(
     except PreplineError as error:
         problems += error.problems
     with Workspace(project, flow.header.time_zone) as workspace:
-        by_node = attempt(lambda: node_problems(Plan(workspace, flow, values, runs_code=False)))
+        found = attempt(lambda: _problems(Plan(workspace, flow, values, runs_code=False)))
     said = {problem.message for problem in problems}
     problems += (
         problem
-        for found in by_node.values()
         for problem in found
         if not isinstance(problem, NotYetKnown) and problem.message not in said
     )
     return list({str(problem): problem for problem in problems}.values())
+
+
+def _problems(plan: Plan) -> list[PreplineError]:
+    return [*chain.from_iterable(node_problems(plan).values()), *target_problems(plan)]
 
 
 def node_problems(plan: Plan) -> dict[str, list[PreplineError]]:

@@ -18,7 +18,7 @@ _COMPUTED_WHEN_BUILT = ("python", "forecast", "chart")
 
 
 def side_steps(plan: Plan, needed: Sequence[Step]) -> tuple[list[Step], list[Notice]]:
-    """The steps that feed no output but check their rows, and a word on those that are broken."""
+    """Checks and joins with `expect` that feed no output, and a word on nodes that are broken."""
     flow = plan.flow
     enabled = {name: node for name, node in flow.nodes.items() if not node.is_disabled}
     checks = [name for name, node in enabled.items() if getattr(node.kind, "always_runs", False)]
@@ -32,10 +32,8 @@ def side_steps(plan: Plan, needed: Sequence[Step]) -> tuple[list[Step], list[Not
             message = "this node is broken, but it feeds no output, so the run left it out."
             notices += [Notice(message, node=name)] if name in plan.problems else []
             continue
-        step = plan.step(name)
-        own = (other for other in upstream([step]) if other.node == name)
-        if any(other.compiled and other.compiled.guards for other in own):
-            steps.append(step)
+        if name in checks or flow.nodes[name].settings.get("expect"):
+            steps.append(plan.step(name))
     return steps, notices
 
 

@@ -1,23 +1,17 @@
 """The outputs of a run: which they are, their order, and their targets."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from prepline.connectors.source import Place, Site
-from prepline.connectors.target import Target
 from prepline.errors import PreplineError, about, each, raise_all
 from prepline.expressions.variables import Values
 from prepline.flow.document import Flow
 from prepline.flow.node import split_port
 from prepline.operators.output import Output
+from prepline.operators.output_clashes import Destination, clashes
 from prepline.operators.parentage import needs_a_key
 
-
-@dataclass(frozen=True, eq=False)
-class Destination:
-    node: str
-    output: Output
-    target: Target
+__all__ = ["Destination", "destination", "destinations", "output_names", "output_of"]
 
 
 def output_names(flow: Flow, until: str | None) -> list[str]:
@@ -32,8 +26,7 @@ def output_names(flow: Flow, until: str | None) -> list[str]:
     ends = [*names, *unclear] if until is None else [split_port(until)[0]]
     raise_all([problem for name in flow.graph.above(*ends) for problem in flow.problems_of(name)])
     wanted = names if until is None else [name for name in names if name == until]
-    ranks = {name: output_of(flow, name).order for name in wanted}
-    in_order = sorted(wanted, key=lambda name: (ranks[name] is None, ranks[name] or 0))
+    in_order = sorted(wanted, key=lambda name: output_of(flow, name).rank)
     return list(dict.fromkeys(member for name in in_order for member in _family_line(flow, name)))
 
 
@@ -66,37 +59,6 @@ def destination(flow: Flow, site: Site, values: Values, name: str) -> Destinatio
 
 
 def destinations(flow: Flow, site: Site, values: Values, names: list[str]) -> list[Destination]:
-    found = dict(zip(names, each(names, partial(destination, flow, site, values)), strict=True))
-    stores: dict[str, list[Destination]] = {}
-    for one in found.values():
-        for earlier in stores.setdefault(one.target.store, []):
-            _require_no_loss(earlier, one)
-        stores[one.target.store].append(one)
-        if one.output.parent:
-            _require_one_commit(one, found[one.output.parent.output])
-    return list(found.values())
-
-
-def _require_one_commit(child: Destination, parent: Destination) -> None:
-    are_files = child.target.fits_rows and parent.target.fits_rows
-    if child.target.store != parent.target.store and not are_files:
-        raise PreplineError(
-            f'"{child.target.name}" and "{parent.target.name}" cannot be written all or nothing. '
-            "Put parents and children in one database.",
-            node=child.node,
-            setting="parent",
-        )
-
-
-def _require_no_loss(earlier: Destination, later: Destination) -> None:
-    is_meant = earlier.output.order is not None and earlier.output.order != later.output.order
-    # Without a name, a sheet is the first one, which the earlier output may have just made.
-    may_be_same_sheet = earlier.output.sheet and not later.output.sheet
-    is_same = earlier.target.name.casefold() == later.target.name.casefold() or may_be_same_sheet
-    if later.output.mode == "overwrite" and is_same and not is_meant:
-        raise PreplineError(
-            f'overwriting "{later.target.name}" would undo what "{earlier.node}" writes to it. '
-            "Give one of them another target, use the mode append, or set their `order`.",
-            node=later.node,
-            setting="mode",
-        )
+    found = each(names, partial(destination, flow, site, values))
+    raise_all(list(clashes(found)))
+    return found

@@ -22,6 +22,12 @@ _ROWS_OF_AN_UNMEASURED_TABLE = 1_000_000
 _PLACE_ON_DISK = "((ctid::text::point)[0]::bigint << 16) + (ctid::text::point)[1]::bigint"
 _SHORTEST_LINE_LIMIT = 2**21
 _FAILED_CHECK = "a numeric needs more room"
+_KEY_TYPES = {
+    **dict.fromkeys(("SMALLINT", "INTEGER", "BIGINT"), "bigint"),
+    "VARCHAR": "text",
+    "UUID": "uuid",
+    "DATE": "date",
+}
 
 
 def _is_measured(column: PostgresColumn) -> bool:
@@ -143,6 +149,15 @@ class PostgresReader(TableReader):
             columns = self._measure(connection, list(names), None)[1]
         self.comparable = self.comparable - {c.name for c in columns if c.type == "VARCHAR"}
         return columns
+
+    def among(self, column: Column, keys: Sequence[str]) -> str | None:
+        """As one array, which is far quicker to write and to plan than a list of values."""
+        type = _KEY_TYPES.get(column.type) or ("numeric" if column.kind == "decimal" else None)
+        if type is None:
+            return None
+        items = (re.sub(r'["\\]', r"\\\g<0>", key) for key in keys if "\0" not in key)
+        array = trees.text("{" + ",".join(f'"{item}"' for item in items) + "}").sql("postgres")
+        return f"{quoted(column.name)} = ANY({array}::{type}[])"
 
     def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         sql = self._select([_sent(self._table.columns[c.name]) for c in columns], first, where)

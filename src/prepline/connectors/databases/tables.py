@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -73,6 +73,10 @@ class TableReader(ABC):
         """These unchecked columns, with the types that all their values fit."""
         return []
 
+    def among(self, column: Column, keys: Sequence[str]) -> str | None:
+        """A condition for `fetch` that every row with one of these keys passes, if one helps."""
+        return None
+
     def rows(
         self, columns: Sequence[Column], first: int | None, where: str | None = None
     ) -> Table | None:
@@ -120,7 +124,22 @@ class TableSource(Source):
 
     def filtered(self, used: Collection[str], where: Sequence[exp.Expr]) -> exp.Query:
         types = {c.name: c.type for c in self.columns if c.name in self._reader.comparable}
-        return self._fetched(used, None, portable(where, types, self._reader.dialect))
+        plain = portable(where, types, self._reader.dialect)
+        tests = [plain, *(self._among_kept(test, types) for test in where)]
+        return self._fetched(used, None, " AND ".join(f"({t})" for t in tests if t) or None)
+
+    def _among_kept(self, test: exp.Expr, types: Mapping[str, str]) -> str | None:
+        """`column IN (a query of rows that the engine keeps)`, as a preview asks for its keys."""
+        keys = test.args.get("query") if isinstance(test, exp.In) else None
+        if not keys or not isinstance(test.this, exp.Column) or test.this.name not in types:
+            return None
+        if not all(table.db for table in keys.find_all(exp.Table)):
+            return None
+        column = Column(test.this.name, types[test.this.name])
+        key = trees.try_cast(trees.column(keys.unnest().named_selects[0]), column.type)
+        texts = trees.select([trees.cast(key, "VARCHAR")], keys.unnest().copy()).distinct()
+        found = self._reader.engine.rows(trees.to_sql(texts))
+        return self._reader.among(column, sorted(text for (text,) in found if text is not None))
 
     def _fetched(self, used: Collection[str], first: int | None, where: str | None) -> exp.Query:
         wanted = [column for column in self.columns if column.name in used]

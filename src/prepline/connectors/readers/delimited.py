@@ -12,6 +12,7 @@ import threading
 from collections.abc import Iterator
 from io import StringIO
 from itertools import islice, zip_longest
+from pathlib import Path
 
 from sqlglot import exp
 
@@ -25,6 +26,7 @@ from prepline.connectors.readers.records import (
     Splitter,
     choose_delimiter,
     may_end_in_quotes,
+    reopens_quotes,
 )
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.text import BLOCK, Text
@@ -36,6 +38,7 @@ from prepline.expressions.reading import case
 
 LINE_SIZE = 2_000_000  # the engine's own limit, which a longer line raises
 PACKING = 4  # about how much gzip shrinks text
+LARGEST_SEARCHED = 1 << 24  # in a larger file, a pass to look for odd quotes would be felt
 _EMPTY_ROW = "a row may be empty"
 
 
@@ -78,6 +81,12 @@ class Delimited(Part):
             max(map(len, head.split("\n"))) if not splitter.has_line_breaks else len(head)
         )
         self._stray_quotes = splitter.stray_quotes
+        # Told that `""` is a quote, the engine also reads `"a" "b"` as `a b`, and says nothing.
+        # Otherwise it refuses both.
+        self._doubles_quotes = size <= LARGEST_SEARCHED or any(
+            '"' in value for values in [self._header, *self.sample] for value in values
+        )
+        self._reopens: dict[int | None, bool] = {}
         self._is_padded = any(0 < len(row) < self._width for row in below)
         ends = [end for end in splitter.line_ends if end]
         self.line_end = next(iter(ends), "\n")
@@ -184,7 +193,7 @@ class Delimited(Part):
     def scan(self, first: int | None) -> Scan:
         is_utf8 = self.text.encoding == "utf-8" and not self.text.is_gzip
         if is_utf8 and self._starts_simply and not self._is_rewritten:
-            return self._scan_of(literal(self.file.path), skip=self.header_row)
+            return self._scan_unless_misread(self.file.path, first, skip=self.header_row)
         with self._copying:
             is_enough = self.is_whole or None in self._copies
             rows = None if is_enough else first
@@ -193,8 +202,18 @@ class Delimited(Part):
             made = self._copies[rows]
         if made is None:
             return parts.mismatch(self._width)
-        is_rewritten = self._is_rewritten or rows is not None
-        return self._scan_of(literal(made.path), skip=1, is_rewritten=is_rewritten)
+        if self._is_rewritten or rows is not None:
+            return self._scan_of(literal(made.path), skip=1, is_rewritten=True)
+        return self._scan_unless_misread(made.path, first, skip=1)
+
+    def _scan_unless_misread(self, path: Path, first: int | None, *, skip: int) -> Scan:
+        if self._doubles_quotes and not self.is_whole and first not in self._reopens:
+            share = 1 if first is None else 2 * first / max(self.estimated_rows, 1)
+            size = round(path.stat().st_size * share)
+            self._reopens[first] = reopens_quotes(path, self.delimiter, size)
+        if self._reopens.get(first):
+            return parts.mismatch(self._width)
+        return self._scan_of(literal(path), skip=skip)
 
     def can_share_a_scan(self) -> bool:
         # Given many files, the engine silently drops the rows after a quote that never closes.
@@ -209,7 +228,7 @@ class Delimited(Part):
             "header": bool(skip),
             "delim": "," if is_rewritten else self.delimiter,
             "quote": '"',
-            "escape": '"',
+            "escape": '"' if is_rewritten or self._doubles_quotes else "",
             "compression": "none",
             "hive_partitioning": False,
             "strict_mode": True,
@@ -289,12 +308,15 @@ class Delimited(Part):
             other.revision = text.encoding
         elif self.revision == "rewritten":
             return self
+        elif not self._doubles_quotes and "unterminated quote" in error.details:
+            other._doubles_quotes, other.revision = True, "doubled quotes"
         elif self._is_rewritten or not other._tolerate(error):
             other._survey()
         return other
 
     def _tolerate(self, error: EngineError) -> bool:
         """Allow for empty and short rows, and say whether the engine can then read them all."""
+        self._doubles_quotes = True
         if not self._filters_rows and _EMPTY_ROW in error.details:
             self._filters_rows = True
         elif not self._is_padded:

@@ -16,6 +16,7 @@ SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"
 ROWS_COMPARED = 100
 _INSIDE = '(?:[^"]++|"")*+'
 _CLOSES = re.compile(f'{_INSIDE}"')
+_QUOTES_APART = re.compile(b'" +"')
 
 
 class OpenQuote(Exception):
@@ -118,7 +119,21 @@ def may_end_in_quotes(path: Path, delimiter: str) -> bool:
     return False
 
 
-def _first_rows(text: str, splitter: Splitter, count: int) -> list[list[str]]:
+def reopens_quotes(path: Path, delimiter: str, size: int) -> bool:
+    """Whether the first bytes of a UTF-8 file may have a value like `"a" "b"`."""
+    splitter = Splitter(delimiter)
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        at = content.find(b'"', 0, size)
+        while at >= 0 and (found := _QUOTES_APART.search(content, at, size)):
+            content.seek(content.rfind(b"\n", 0, found.start()) + 1)
+            _first_rows(content.readline().decode(errors="replace"), splitter, None)
+            if splitter.stray_quotes:
+                return True
+            at = content.tell()
+    return False
+
+
+def _first_rows(text: str, splitter: Splitter, count: int | None) -> list[list[str]]:
     rows: list[list[str]] = []
     try:
         rows.extend(islice(splitter.split(StringIO(text, newline="")), count))
