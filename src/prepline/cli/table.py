@@ -10,7 +10,7 @@ from prepline.columns import NUMBERS, Column
 NULL = "∅"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Line breaks and terminal codes in the data are shown, not obeyed."""
     if text.isprintable():
         return text
@@ -18,9 +18,9 @@ def _printable(text: str) -> str:
 
 
 def print_table(columns: Sequence[Column], rows: Sequence[Sequence[str | None]]) -> None:
-    header = [_printable(column.name) for column in columns]
+    header = [printable(column.name) for column in columns]
     kinds = [column.kind for column in columns]
-    body = [[NULL if cell is None else _printable(cell) for cell in row] for row in rows]
+    body = [[NULL if cell is None else printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, cells)) for cells in zip(header, kinds, *body, strict=True)]
 
     def line(cells: Sequence[str]) -> str:

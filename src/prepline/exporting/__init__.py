@@ -1,0 +1,1 @@
+"""A flow as a SQL script that runs without Prepline."""

@@ -1,0 +1,68 @@
+"""What the script needs from each engine's way of writing SQL."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from sqlglot import exp
+
+from prepline.connectors.readers.text_source import TextSource
+from prepline.errors import PreplineError
+from prepline.operators.relation import Relation
+from prepline.plan.planner import Plan
+from prepline.plan.step import Step
+
+
+class Writer(ABC):
+    """A method for a source gives statements that end with the one which defines its step."""
+
+    title: ClassVar[str]
+
+    def __init__(self, plan: Plan, spell_path: Callable[[Path], str]) -> None:
+        self.plan, self.spell_path = plan, spell_path
+
+    @abstractmethod
+    def opening(self) -> list[str]:
+        """The settings and helpers that the steps written so far rely on."""
+
+    @abstractmethod
+    def query(self, tree: exp.Query, inputs: Sequence[Relation] = ()) -> str: ...
+
+    @abstractmethod
+    def define(self, name: str, query: str, *, is_stored: bool = False) -> str:
+        """`is_stored`: its rows are computed once, however often they are read."""
+
+    @abstractmethod
+    def check(self, failing: exp.Query, inputs: Sequence[Relation], message: str) -> str:
+        """A statement that stops the script if the query has a row."""
+
+    @abstractmethod
+    def csv(self, step: Step, source: TextSource) -> list[str]: ...
+
+    @abstractmethod
+    def parquet(self, step: Step, query: exp.Query) -> list[str]: ...
+
+    @abstractmethod
+    def table(self, step: Step, name: str) -> list[str]:
+        """A table that the engine has, in place of the source."""
+
+    def duckdb_file(self, step: Step, path: Path, table: str) -> list[str]:
+        raise self.cannot_read(step, "a DuckDB file")
+
+    def cannot_read(self, step: Step, what: str) -> PreplineError:
+        return PreplineError(
+            f"{self.title} alone cannot read {what} as Prepline does. Write its rows to Parquet "
+            f"with an output node and read that, or name a table that has them: "
+            f'--table "{step.node}=TABLE".',
+            node=step.node,
+        )
+
+
+def comment(*paragraphs: str | None) -> str:
+    """Whatever the text holds, no engine takes any of it for SQL."""
+    lines = (line for text in paragraphs if text for line in text.splitlines())
+    printable = ("".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines)
+    # Spark fills in `${name}` even in a comment, and goes on to the next line after a backslash.
+    inert = (line.replace("${", "$ {") + "." * line.endswith("\\") for line in printable)
+    return "".join(f"-- {line}".rstrip() + "\n" for line in inert)
