@@ -115,11 +115,14 @@ class Viewer:
         self._job = Job()
         self._threads: list[threading.Thread] = []
 
-    def first_answer(self, flow: prepline.Flow, node: str) -> tuple[prepline.Preview, float]:
+    def first_answer(
+        self, flow: prepline.Flow, node: str, variables: dict[str, object] | None = None
+    ) -> tuple[prepline.Preview, float]:
+        variables = variables or {"quantity": unused_quantity()}
         start = time.perf_counter()
         self._job.cancel()
         job = self._job = Job()
-        answers = self._previewer.answers(flow, node, variables={"quantity": unused_quantity()})
+        answers = self._previewer.answers(flow, node, variables=variables)
         with job.active():
             first = next(answers)
         seconds = time.perf_counter() - start

@@ -14,7 +14,7 @@ import prepline
 from prepline.operators.aggregate import Aggregate
 from prepline.operators.completeness import EachRow
 from prepline.operators.registry import all_operators
-from prepline.preview import first, pins, request
+from prepline.preview import first, pin_choice, request
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +23,7 @@ def _small_tables_count_as_large(monkeypatch):
     monkeypatch.setattr(first, "HEAD_ROWS", (2, 4))
     monkeypatch.setattr(first, "FEWEST_HEAD_ROWS", 1)
     monkeypatch.setattr(first, "PATIENCE_SECONDS", 60)
-    monkeypatch.setattr(pins, "GROUP_COUNTS", (2, 1))
+    monkeypatch.setattr(pin_choice, "GROUP_COUNTS", (2, 1))
     monkeypatch.setattr(request, "QUICK_TO_COUNT_BYTES", 0)
 
 
@@ -67,13 +67,25 @@ scans = st.sampled_from(["auto", "auto", "auto", "final", "all"]) | st.integers(
 def test_exact_is_equal_and_subset_is_contained():
     seen = Counter()
 
-    @settings(max_examples=90, phases=[Phase.generate])
+    @settings(max_examples=70, phases=[Phase.generate])
     @given(flows(), scans, st.sampled_from([1000, 1000, 1, 2]))
     def check(case, scan, limit):
         check_against_the_run(case, scan, limit, seen)
 
     check()
     assert min(seen[fidelity] for fidelity in ("exact", "subset", "partial")) > 10
+
+
+def test_also_for_groups_of_joined_rows():
+    seen = Counter()
+
+    @settings(max_examples=25, phases=[Phase.generate])
+    @given(flows(["join", "join", "aggregate", "window"]))
+    def check(case):
+        check_against_the_run(case, "auto", 1000, seen)
+
+    check()
+    assert seen["subset"] > 10
 
 
 @pytest.mark.parametrize("operator", OTHER_NODES)

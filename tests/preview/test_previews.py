@@ -21,6 +21,9 @@ nodes:
   joined: {type: join, how: left, left: some, right: orders, keys: [{left: ord, right: ord}]}
   per_order: {type: aggregate, input: some, group_by: [ord], measures: [{name: n, function: count}]}
   per_qty: {type: aggregate, input: some, group_by: [qty], measures: [{name: n, function: count}]}
+  named: {type: join, left: some, right: orders, keys: [{left: ord, right: ord}]}
+  per_name:
+    {type: aggregate, input: named, group_by: [name], measures: [{name: n, function: count}]}
   doubled: {type: formula, input: per_qty, columns: {twice: n * 2}}
   ranked: {type: sort, input: some, by: [{column: id, descending: true}]}
   late: {type: filter, input: some, where: id > 399990}
@@ -79,6 +82,21 @@ def test_small_groups_are_read_whole_and_large_ones_are_an_estimate(previewer, l
         "partial",
         "Estimate from 10,000 of 400,000 rows",
     )
+
+
+def test_groups_on_a_column_of_the_smaller_source_are_real_too(previewer, large):
+    groups = warm(previewer, large, "per_name", variables={"floor": 1})
+    assert (groups.fidelity, groups.table["n"].to_pylist()) == ("subset", [3] * 1000)
+
+
+def test_a_late_row_settles_what_the_first_leave_ambiguous(previewer, folder):
+    days = "d,note\n" + "03/04/2025,some words\n" * 60_000 + "25/04/2025,last\n"
+    nodes = "{a: {type: source, path: a.csv}, it: {type: select, input: a, types: {d: date}}}"
+    flow = folder.flow(f"nodes: {nodes}", a=days)
+    previewer.describe(flow)
+    assert previewer.preview(flow, "it").text_rows()[0][0] == "2025-04-03"
+    state = previewer.describe(flow)["it"]
+    assert (state.problems, state.columns[""][0].kind) == ((), "date")
 
 
 def test_a_sort_of_cut_rows_says_that_its_order_is_not_final(previewer, large):

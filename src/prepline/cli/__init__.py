@@ -20,6 +20,12 @@ COMMANDS = {
     "check": "Report every problem of a flow. Writes nothing.",
     "preview": "Show the rows of a node.",
     "run": "Run a flow and write its outputs.",
+    "compare": "Show what other variable values, or another version, would change.",
+    "trace": "Follow a row back to its sources, or forward to where it ends.",
+    "lineage": "Show where a column comes from, and what depends on it.",
+    "test": "Run a flow's pinned tests. Touches no real source or target.",
+    "export": "Write a flow as SQL for DuckDB or Spark.",
+    "serve": "Serve the designer, schedules and REST API to a team.",
     "import-dpe": "Turn a Salesforce Data Processing Engine definition into a flow.",
 }
 

@@ -116,7 +116,7 @@ class Matching(Everything):
 
     def gives(self, inputs: Sequence[Completeness], carried: Carried) -> Completeness:
         results = (self._driven_by(driver, inputs, carried) for driver in self.drivers)
-        return max(results, key=lambda result: (result.level, len(result.keyed)))
+        return max(results, key=lambda r: (r.level, sum(m.is_whole for m in r.keyed), len(r.keyed)))
 
     def covers(self, driver: int, inputs: Sequence[Completeness]) -> bool:
         """Whether the other input holds every match of the driving rows."""

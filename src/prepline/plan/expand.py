@@ -107,7 +107,8 @@ def _opened(
     settings = node.operator
     assert isinstance(settings, Subflow)
     with about(setting="path"):
-        inner = _loaded(values.fill(settings.path, as_path=True), flow, workspace, within)
+        text = values.fill(settings.path, as_path=True)
+        inner = flow.fixed_subflows.get(name) or loaded_subflow(text, flow, workspace, within)
     with about(setting="variables"):
         inner_values = values.for_subflow(inner.variables, _given(settings, inner, flow, values))
         inner_values.check_given()
@@ -152,7 +153,7 @@ def _opened(
     return nodes | {name: _passing(node, outer(result))}
 
 
-def _loaded(text: str, flow: Flow, workspace: Workspace, within: tuple[Path, ...]) -> Flow:
+def loaded_subflow(text: str, flow: Flow, workspace: Workspace, within: tuple[Path, ...]) -> Flow:
     path = workspace.project.resolve(text, flow.folder)
     if path in within:
         loop = " -> ".join(other.name for other in (*within[within.index(path) :], path))

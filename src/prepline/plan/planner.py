@@ -8,6 +8,7 @@ from typing import Any, Self
 from prepline.columns import POSITION, Column
 from prepline.connectors.source import Source
 from prepline.errors import MissingColumn, NotYetKnown, PreplineError, TypeClash, about, raise_all
+from prepline.expressions.declared import Ambiguous
 from prepline.expressions.variables import Value, Values, from_working_folder
 from prepline.flow.document import Flow
 from prepline.flow.node import Node, split_port
@@ -112,15 +113,14 @@ class Plan:
                     self._blocked[other] = self._try_to_build(other)
         return self._blocked[name]
 
-    def has_guessed_columns(self, reference: str) -> bool:
-        """Whether a node above this one took its columns from rows that were cut."""
+    def may_mend_on_all_rows(self, reference: str) -> bool:
+        """Whether uncut rows may give a missing column, or settle how a value is to be read."""
         if self.flow.graph.problem_with(reference):
             return False
-        name = split_port(reference)[0]
-        above = (self._steps.get(other) for other in self.flow.graph.above(name))
-        return any(
-            s and s.compiled and s.compiled.depends_on_rows and not s.is_exact for s in above
-        )
+        above = self.flow.graph.above(split_port(reference)[0])
+        cut = [step for step in map(self._steps.get, above) if step and not step.is_exact]
+        is_open = any(isinstance(p, Ambiguous) for n in above for p in self.problems.get(n, ()))
+        return any(is_open or (step.compiled and step.compiled.depends_on_rows) for step in cut)
 
     def _try_to_build(self, name: str) -> list[str]:
         parents = self.flow.graph.parents[name]
@@ -164,9 +164,15 @@ class Plan:
         is_stale = False
         try:
             result = self._compiled(node, operator, port, reference, builder, wired)
-        except NotYetKnown:
-            is_stale = not self.runs_code
-            result = is_stale and self.workspace.computed.get((self.flow.path, reference, node.key))
+        except PreplineError as error:
+            is_open = not all(step.is_exact for step in wired) and all(
+                isinstance(problem, Ambiguous) for problem in error.problems
+            )
+            is_stale = not self.runs_code and (is_open or isinstance(error, NotYetKnown))
+            last = (self.flow.path, reference, node.key)
+            result = is_stale and (self.workspace.computed.get(last) or self.workspace.recall(last))
+            if not result and is_stale and is_open:
+                raise NotYetKnown("its columns are known once it has been previewed.") from None
             if not result:
                 raise
         if isinstance(result, Source):
@@ -225,6 +231,8 @@ class Plan:
                 workspace.computed.put((self.flow.path, reference, node.key), compiled)
             else:
                 workspace.note(now, compiled)
+                if builder.reads_rows:
+                    workspace.note((self.flow.path, reference, node.key), compiled)
         return compiled
 
 

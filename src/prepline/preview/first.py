@@ -14,7 +14,8 @@ from prepline.plan.step import Step, fingerprint, upstream
 from prepline.preview import checkpoints
 from prepline.preview.background import wait_for
 from prepline.preview.cuts import first_rows
-from prepline.preview.pins import Pin, Pinned, choose_pins
+from prepline.preview.pin_choice import Pin, choose_pins
+from prepline.preview.pins import Pinned
 from prepline.preview.session import Session
 
 READ_WHOLE_BELOW_BYTES = 1_000_000
@@ -37,6 +38,7 @@ class FirstLook:
         self._waits = waits  # build what is needed now, and leave nothing to the background
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self.pending: list[threading.Event] = []  # background work that would improve the answer
+        self.soon: list[threading.Event] = []  # the part of it that waits for no copy
         self.sampled: set[str] = set()
         self.cut: set[str] = set()
 
@@ -62,6 +64,7 @@ class FirstLook:
         is_drawn = step.compiled and step.compiled.draw
         if not table or table.rows > MOST_CHECKPOINT_ROWS or is_drawn or self.is_sampled(step):
             return step
+        whole = self._plan.with_cut(None).own_step(step.node, step.port)
         return replace(
             step,
             table=table,
@@ -69,7 +72,7 @@ class FirstLook:
             compiled=None,
             completeness=EXACT,
             fingerprint=step.whole_fingerprint,
-            notices=tuple(self._plan.executor.notices(self._plan.with_cut(None).step(step.name))),
+            notices=tuple(self._plan.executor.notices(whole)),
         )
 
     def is_sampled(self, step: Step) -> bool:
@@ -83,7 +86,7 @@ class FirstLook:
     def pinned(self, plan: Plan, step: Step, rung: int = 0) -> tuple[Plan, Step]:
         """A step of `heads`, with pins in place of first rows wherever they are ready."""
         heads = self.cut_sources(step)
-        pins = choose_pins(step, self._distinct, set(heads))
+        pins = choose_pins(step, self._distinct, heads, wants_many=rung > 0)
         if not pins:
             return plan, step
         pinned = Pinned(self._session, self._plan, pins, heads, builds=self._waits)
@@ -98,7 +101,10 @@ class FirstLook:
 
     def larger(self, step: Step) -> tuple[Plan, Step] | None:
         """The same step from more first rows, if they can be had in time."""
-        heads = self.cut_sources(step).values()
+        cut = self.cut_sources(step)
+        if choose_pins(step, self._distinct, cut, wants_many=True).keys() == cut.keys():
+            return None  # whole groups drive it, and more first rows would give the same ones
+        heads = cut.values()
         keys = [fingerprint("first", s.whole_fingerprint, _head_size(s, 1)) for s in heads]
         if not self._waits and not all(map(self._session.find, keys)):
             nodes = [head.node for head in heads]
@@ -124,7 +130,9 @@ class FirstLook:
     ) -> bool:
         """Whether the pins came in time."""
         # Reading a text source for a pin costs as much as copying it, so the pin follows the copy.
-        copies = [checkpoints.ask_for_copy(self._session, self._plan, heads[node]) for node in pins]
+        # A database, though, is asked for just the pin's keys.
+        files = (heads[node] for node in pins if not (s := heads[node].source) or not s.read_at)
+        copies = [checkpoints.ask_for_copy(self._session, self._plan, head) for head in files]
 
         def build() -> None:
             Pinned(self._session, self._plan, pins, heads, builds=True)
@@ -140,6 +148,7 @@ class FirstLook:
         if waits and is_new and wait_for([done], self._deadline):
             return True
         self.pending.append(done)
+        self.soon += [done] if waits else []
         return False
 
     def _distinct(self, head: Step, column: str) -> int:

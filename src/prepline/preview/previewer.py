@@ -121,13 +121,17 @@ class Previewer:
     ) -> tuple[Column, ...] | None:
         """The columns of `node` or `node.port`, or None if it is broken or blocked."""
         try:
-            return attempt(lambda: self._outline(flow, variables)[1].step(node).relation.columns)
+            return attempt(lambda: self.outline(flow, variables).step(node).relation.columns)
         except PreplineError:
             return None
 
     def expanded(self, flow: Flow, variables: Variables = None) -> Flow:
         """The flow as these values have it computed: subflows opened, disabled nodes bypassed."""
         return self._plan(flow, variables, is_lenient=True)[1].flow
+
+    def outline(self, flow: Flow, variables: Variables = None) -> Plan:
+        """A plan for looking at columns: it reads only first rows, and runs no user's code."""
+        return self._outline(flow, variables)[1]
 
     def _outline(self, flow: Flow, variables: Variables) -> tuple[Session, Plan]:
         session, whole = self._plan(flow, variables, is_lenient=True)

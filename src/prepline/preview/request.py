@@ -1,5 +1,6 @@
 """One request for a preview, answered better and better."""
 
+import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from prepline.preview.session import Session
 
 # Below this, the counts of the other ports come with the exact answer instead of after it.
 QUICK_TO_COUNT_BYTES = 20_000_000
+# How long the exact answer gives way to a pin that would fill a short page.
+SECONDS_FOR_BETTER_ROWS = 1.0
 
 
 class Request:
@@ -53,13 +56,20 @@ class Request:
         """The best rows that the scan mode gives without a long wait."""
         if self._scan == "auto":
             look = self.look()
-            plan = look.heads()
-            step = plan.step(self._node)
-            if look.cut_sources(step):
-                return look.pinned(plan, step)
-            return plan, step
+            if found := self._from_heads(look):
+                return look.pinned(*found) if look.cut_sources(found[1]) else found
         plan = self._plan.with_cut(self._chosen)
         return plan, plan.step(self._node)
+
+    def _from_heads(self, look: FirstLook) -> tuple[Plan, Step] | None:
+        """None where the node needs more than the first rows to be built at all."""
+        plan = look.heads()
+        try:
+            return plan, plan.step(self._node)
+        except PreplineError:
+            if plan.may_mend_on_all_rows(self._node):
+                return None
+            raise
 
     def answers(self) -> Iterator[Preview]:
         self._session.spare_work.cancel()
@@ -71,22 +81,18 @@ class Request:
         step = plan.step(self._node)
         if self._scan == "all" and pages.bytes_read(step) > QUICK_TO_COUNT_BYTES:
             look = self.look()
-            if _can_give_first_rows(step) and not self._is_known(look, step):
-                heads = look.heads()
-                self._first_answer(look, heads, heads.step(self._node))
+            is_of_use = _can_give_first_rows(step) and not self._is_known(look, step)
+            if is_of_use and (found := self._from_heads(look)):
+                self._first_answer(look, *found)
             look.ask_for_copies(step)
         yield from self._final_answers(plan, step)
 
     def _answers_from_cuts(self) -> Generator[Preview, None, bool]:
         """Ends with True if no other answer is wanted."""
         look = self.look()
-        plan = look.heads()
-        try:
-            step = plan.step(self._node)
-        except PreplineError:
-            if plan.has_guessed_columns(self._node):  # all the rows may give the missing one
-                return False
-            raise
+        if not (found := self._from_heads(look)):
+            return False
+        plan, step = found
         if not look.cut and not look.sampled:
             yield from self._final_answers(plan, step)
             return True
@@ -110,17 +116,22 @@ class Request:
         return "computing" if size <= self._session.limits.exact_up_to else "on_request"
 
     def _early_answers(self, look: FirstLook, plan: Plan, step: Step) -> Iterator[Preview]:
-        _, first = self._first_answer(look, plan, step)
-        look.ask_for_copies(step)
-        yield first
-        # With no exact answer to come, pins and checked types are still worth showing.
-        while first.next == "on_request" and look.pending and wait_for(look.pending[:1]):
-            look = self.look()
-            plan = look.heads()
-            step = plan.step(self._node)
+        deadline = time.monotonic() + SECONDS_FOR_BETTER_ROWS
+        while True:
             _, first = self._first_answer(look, plan, step)
             look.ask_for_copies(step)
             yield first
+            if first.next == "on_request":  # with no exact answer to come, any gain is worth it
+                has_more = look.pending and wait_for(look.pending[:1])
+            else:
+                is_short = first.table.num_rows < self._limit and first.fidelity == "subset"
+                is_poor = is_short or not first.table.num_rows
+                has_more = is_poor and look.soon and wait_for(look.soon[:1], deadline)
+            if not has_more:
+                return
+            look = self.look()
+            plan = look.heads()
+            step = plan.step(self._node)
 
     def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Step, Preview]:
         next, workspace = self._next(step), self._session.workspace
@@ -131,16 +142,15 @@ class Request:
         plan, step = larger or look.pinned(plan, step)
         checkpoints.shorten_long_chain(self._session, plan, step)
         preview = pages.cut_answer(self._session, plan, step, self._limit, next)
+        is_empty = not preview.table.num_rows
         is_short = preview.table.num_rows < self._limit and preview.fidelity == "subset"
-        if (
-            not larger
-            and (is_short or not preview.table.num_rows)
-            and (larger := look.larger(heads))
-        ):
-            better = pages.cut_answer(self._session, *larger, self._limit, next)
-            if larger[1].completeness.level >= min(step.completeness.level, Level.SUBSET):
-                (plan, step), preview = larger, better
+        if not larger and (is_short or is_empty) and (larger := look.larger(heads)):
+            is_as_true = larger[1].completeness.level >= min(step.completeness.level, Level.SUBSET)
+            if is_as_true:
                 workspace.note(needs_more, True)
+            if is_as_true or is_empty:
+                plan, step = larger
+                preview = pages.cut_answer(self._session, plan, step, self._limit, next)
         if step.is_exact:
             return step, pages.exact_answer(self._session, plan, step, self._limit)
         if self._is_final_page(step, preview) and not preview.types_provisional:
