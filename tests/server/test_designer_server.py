@@ -14,9 +14,10 @@ from support import needs
 
 from prepline.project import Project
 from prepline.server import documents
-from prepline.server.access import MOST_BODY_BYTES, TokenIdentity, User, need_of
+from prepline.server.access import TokenIdentity, User, need_of
 from prepline.server.app import ROUTERS, create_app
 from prepline.server.context import Studio
+from prepline.server.limits import Limits
 
 FLOW = "# Mine.\nnodes:\n  a: {type: source, path: a.csv}  # the data\n"
 ROUTES = [route for router in ROUTERS for route in router.routes]
@@ -112,7 +113,9 @@ def test_only_the_projects_flows_open(client, flow, message):
 
 
 def test_bad_bodies_are_refused(client):
-    assert client.post("/api/flow/edit", content=b" " * (MOST_BODY_BYTES + 1)).status_code == 413
+    assert (
+        client.post("/api/flow/edit", content=b" " * (Limits().request_size + 1)).status_code == 413
+    )
     assert edit(client, {"op": "explode"}).status_code == 422
     assert edit(client, RENAME, RENAME).status_code == 400
     for label in ("x" * 6_000_000, "\ud83d"):

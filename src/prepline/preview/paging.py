@@ -121,6 +121,8 @@ def _between(relation: Relation, start: _Mark, end: _Mark | None) -> exp.Expr:
 
 def reach(result: Result) -> int:
     """How many rows paging can reach. It is the real count only if the result is exact."""
+    if result.is_confined:
+        return result.held
     if result.preview.row_count is not None:
         return result.preview.row_count
     return result.held if result.is_all_held else result.read(Rows.count)

@@ -97,6 +97,7 @@ class Result:
     preview: Preview
     variables: Mapping[str, Any] | None = None
     scan: Scan | None = None
+    is_confined: bool = False  # to the rows that came with the answer
 
     @property
     def held(self) -> int:
@@ -111,7 +112,7 @@ class Result:
     @property
     def is_all_held(self) -> bool:
         """Whether the answer itself holds every row that is within reach."""
-        return not self.is_settled or self.held in (0, self.preview.row_count)
+        return self.is_confined or not self.is_settled or self.held in (0, self.preview.row_count)
 
     def columns(self, names: Sequence[str] | None = None) -> list[Column]:
         if names is None:
@@ -137,7 +138,8 @@ class Result:
         """For `count` rows: all those within reach, or a part of them."""
         preview = self.preview
         rows = plural(count, "selected row" if part == "selected" else "row")
-        rows = f"the first {rows}" if part == "first" else rows
+        is_first = part == "first" or (self.is_confined and part is None)
+        rows = f"the first {rows}" if is_first else rows
         if preview.fidelity == "partial":
             return Basis("partial", f"{rows} computed from part of the input")
         if preview.fidelity == "subset":

@@ -42,8 +42,13 @@ class State:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    def connect(self) -> sqlite3.Connection:
-        connection = sqlite3.connect(self.path, SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None)
+    def connect(self, *, for_any_thread: bool = False) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path,
+            SECONDS_TO_WAIT_FOR_A_WRITER,
+            isolation_level=None,
+            check_same_thread=not for_any_thread,
+        )
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA foreign_keys = ON")
         return connection

@@ -1,14 +1,18 @@
 """The designer's server. `python -m prepline.server.app` prints its OpenAPI description."""
 
 import json
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
 
 from prepline.errors import PreplineError
 from prepline.server import (
+    comparing,
     editing,
     forms,
     home,
@@ -17,18 +21,25 @@ from prepline.server import (
     palette,
     results,
     running,
+    session,
     states,
+    tracing,
+    trusting,
     uploads,
 )
-from prepline.server.access import Guard, Identity
+from prepline.server.access import Identity, Refusal, need_of
 from prepline.server.context import Studio
 from prepline.server.documents import OutOfDate
-from prepline.server.messages import Failure
+from prepline.server.guard import Guard, too_large
+from prepline.server.limits import Limits
+from prepline.server.messages import UNEXPECTED, Failure
+from prepline.server.team import admin, own_account, signing_in
 
 ROUTERS = [
     module.router
     for module in (
         page,
+        session,
         home,
         palette,
         editing,
@@ -38,21 +49,38 @@ ROUTERS = [
         running,
         results,
         forms,
+        trusting,
+        comparing,
+        tracing,
     )
 ]
+TEAM_ROUTERS = [*ROUTERS, signing_in.router, own_account.router, admin.router]
 
 
-def create_app(studio: Studio, identity: Identity) -> FastAPI:
-    app = _api()
-    app.state.studio = studio
-    routes = [route for router in ROUTERS for route in router.routes]
-    app.add_middleware(Guard, identity=identity, routes=routes)
+def create_app(
+    studio: Studio, identity: Identity, routers: Sequence[APIRouter] = ROUTERS
+) -> FastAPI:
+    app = _api(routers)
+    app.state.studio, app.state.identity = studio, identity
+    routes = [route for router in routers for route in router.routes]
+    app.add_middleware(Guard, identity=identity, routes=routes, limits=Limits.of(studio.project))
     return app
 
 
-def _api() -> FastAPI:
-    app = FastAPI(
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, object]:
+        """The guard, which FastAPI does not know of, takes a token for every route."""
+        description = super().openapi()
+        description["components"]["securitySchemes"] = {
+            "token": {"type": "http", "scheme": "bearer"}
+        }
+        return description | {"security": [{"token": []}]}
+
+
+def _api(routers: Sequence[APIRouter]) -> FastAPI:
+    app = _Api(
         title="Prepline",
+        version=version("prepline"),
         openapi_url=None,
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Failure}},
@@ -61,29 +89,42 @@ def _api() -> FastAPI:
             PreplineError: _refuse,
             RequestValidationError: _refuse_malformed,
             HTTPException: _refuse_plainly,
+            Exception: _apologise,
         },
     )
-    for router in ROUTERS:
+    for router in routers:
+        for route in router.routes:
+            if isinstance(route, APIRoute):
+                route.openapi_extra = (route.openapi_extra or {}) | {"x-role": need_of(route).role}
         app.include_router(router)
     return app
 
 
-async def _refuse(_: Request, error: PreplineError) -> JSONResponse:
+async def _refuse(_: Request, error: PreplineError) -> Response:
+    if isinstance(error, Refusal):
+        return _failure(Failure(message=error.message), error.status, error.headers)
     return _failure(Failure.of(error), 409 if isinstance(error, OutOfDate) else 400)
 
 
-async def _refuse_malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+async def _refuse_malformed(_: Request, error: RequestValidationError) -> Response:
     said = (f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors()[:5])
     return _failure(Failure(message="; ".join(said)), 422)
 
 
-async def _refuse_plainly(_: Request, error: HTTPException) -> JSONResponse:
-    return _failure(Failure(message=error.detail), error.status_code)
+async def _refuse_plainly(request: Request, error: HTTPException) -> Response:
+    if error.status_code == 413:
+        return await _refuse(request, too_large(request.scope[MAX_BODY_SIZE_SCOPE_KEY]))
+    return _failure(Failure(message=error.detail), error.status_code, error.headers)
 
 
-def _failure(failure: Failure, status: int) -> JSONResponse:
-    return JSONResponse(failure.model_dump(), status)
+async def _apologise(_: Request, error: Exception) -> Response:
+    return _failure(Failure(message=UNEXPECTED), 500)
+
+
+def _failure(failure: Failure, status: int, headers: Mapping[str, str] | None = None) -> Response:
+    # As ASCII, since it may quote text from the request that is not valid Unicode.
+    return Response(json.dumps(failure.model_dump()), status, headers, "application/json")
 
 
 if __name__ == "__main__":
-    print(json.dumps(_api().openapi()))
+    print(json.dumps(_api(TEAM_ROUTERS).openapi()))

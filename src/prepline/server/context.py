@@ -3,17 +3,21 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
 
 from prepline.errors import PreplineError, each
+from prepline.flow.document import Flow
 from prepline.preview.previewer import Previewer
 from prepline.project import Project
+from prepline.runs.confined import is_saved, require_confined
 from prepline.runs.state import State
-from prepline.server.access import User
+from prepline.runs.switches import Switches
+from prepline.server.access import Forbidden, User
 from prepline.server.documents import Document
+from prepline.server.messages import TriedValues
 from prepline.server.runner import Runner
 
 FLOW_SUFFIXES = (".yaml", ".yml")
@@ -27,18 +31,27 @@ class Studio:
         self.state = state  # only a team's server has one
         self.previewer = Previewer(project)
         self.runs: dict[Path, Runner] = {}  # each flow's latest
+        self.services: dict[type, Any] = {}  # what runs beside a team's server, by its class
         self._documents: dict[Path, Document] = {}
+        self._as_saved: dict[Path, Document] = {}  # never edited: they only follow their files
         self._lock = threading.Lock()
 
-    def document(self, flow: str) -> Document:
-        """The flow at this path in the project, opened if it is not open yet."""
+    def document(self, flow: str, user: User | None = None) -> Document:
+        """The flow at this path in the project. Only editors see edits that are not saved."""
         path = self.project.resolve(flow)
         if path.suffix.lower() not in FLOW_SUFFIXES:
             raise PreplineError(f'"{flow}" is not a flow. A flow\'s name ends in .flow.yaml.')
+        is_for_editing = user is None or user.may("editor")
+        documents = self._documents if is_for_editing else self._as_saved
         with self._lock:
-            if path not in self._documents:
-                self._documents[path] = Document(path)
-            return self._documents[path]
+            if path not in documents:
+                documents[path] = Document(path)
+        if not is_for_editing:
+            documents[path].look_at_disk()
+        return documents[path]
+
+    def switches(self) -> Switches:
+        return Switches.of(self.state) if self.state else Switches(downloads=True, python=True)
 
     def start_run(self, document: Document, start: Callable[[], Runner]) -> Runner:
         with self._lock:
@@ -83,9 +96,37 @@ TheUser = Annotated[User, Depends(_user)]
 
 
 def _document(
-    studio: TheStudio, flow: Annotated[str, Query(description="Its path in the project.")]
+    studio: TheStudio,
+    user: TheUser,
+    flow: Annotated[str, Query(description="Its path in the project.")],
 ) -> Document:
-    return studio.document(flow)
+    return studio.document(flow, user)
 
 
 TheDocument = Annotated[Document, Depends(_document)]
+
+
+async def _flow(document: TheDocument) -> Flow:
+    return document.flow
+
+
+TheFlow = Annotated[Flow, Depends(_flow)]
+
+
+def tried(user: User, flow: Flow, values: TriedValues) -> TriedValues:
+    """The values, if this user may give them. Call it on all that reach a preview or a run."""
+    for name, value in values.items():
+        # With values of their own, a viewer could walk through all the rows, a page at a time.
+        if name in flow.variables and not is_saved(flow, name, value):
+            user.require("runner", f'Giving "{name}" a value that is not saved in the flow')
+    try:
+        if not user.may("editor"):
+            require_confined(flow, values)
+    except PreplineError as error:
+        raise Forbidden(error.message) from None
+    return values
+
+
+def require_downloads(studio: Studio) -> None:
+    if not studio.switches().downloads:
+        raise Forbidden("An admin has turned downloads off on this server.")

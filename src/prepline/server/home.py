@@ -13,8 +13,8 @@ from prepline.errors import PreplineError
 from prepline.flow.document import FORMAT_VERSION, SUFFIX, Flow
 from prepline.flow.edits.draft import plain_name, unused_name
 from prepline.project import Project
-from prepline.server.access import needs
-from prepline.server.context import Studio, TheStudio
+from prepline.server.access import User, needs
+from prepline.server.context import Studio, TheStudio, TheUser
 from prepline.server.messages import Message
 
 router = APIRouter(prefix="/api")
@@ -54,10 +54,11 @@ class Created(Message):
 
 @router.get("/home")
 @needs("viewer")
-def home(studio: TheStudio) -> Home:
+def home(studio: TheStudio, user: TheUser) -> Home:
     from prepline.examples import list_examples
 
-    flows = [_entry(studio, path) for path in islice(_flow_files(studio.project), MOST_FLOWS)]
+    paths = islice(_flow_files(studio.project), MOST_FLOWS)
+    flows = [_entry(studio, path, user) for path in paths]
     return Home(
         folder=studio.project.root.name,
         flows=sorted(flows, key=lambda entry: entry.modified, reverse=True),
@@ -100,11 +101,11 @@ def _flow_files(project: Project) -> Iterator[Path]:
                     yield path
 
 
-def _entry(studio: Studio, path: Path) -> FlowEntry:
+def _entry(studio: Studio, path: Path, user: User) -> FlowEntry:
     shown = studio.project.shown(path)
     modified = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     try:
-        flow = studio.document(shown).look_at_disk().flow
+        flow = studio.document(shown, user).look_at_disk().flow
     except PreplineError as error:
         problem = str(error).removeprefix(f"{path}: ")
         return FlowEntry(path=shown, name=path.name, modified=modified, problem=problem)

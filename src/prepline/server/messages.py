@@ -9,6 +9,7 @@ from prepline.errors import Notice, PreplineError
 
 # The values being tried, by variable. Those left out take their defaults.
 TriedValues = dict[str, str | list[str] | dict[str, Any]]
+UNEXPECTED = "Prepline failed unexpectedly. The terminal where it runs has the details."
 
 
 class Message(BaseModel):

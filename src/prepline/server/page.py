@@ -23,7 +23,7 @@ def build_folder() -> Path:
 
 
 @router.get("/")
-@needs("viewer")
+@needs("anyone")
 async def page() -> FileResponse:
     if not (index := build_folder() / "index.html").is_file():
         raise HTTPException(503, "The designer has not been built. Run `npm run build` in web/.")
@@ -31,7 +31,7 @@ async def page() -> FileResponse:
 
 
 @router.get("/assets/{name}")
-@needs("viewer")
+@needs("anyone")
 async def asset(name: str) -> FileResponse:
     found = {path.name: path for path in build_folder().glob("assets/*")}.get(name)
     if not found:

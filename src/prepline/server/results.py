@@ -25,7 +25,7 @@ from prepline.preview.sketch import Sketches, sketch
 from prepline.preview.spelling import text_rows
 from prepline.preview.staged import columns_at, operators
 from prepline.server.access import needs
-from prepline.server.context import TheDocument, TheStudio
+from prepline.server.context import TheDocument, TheStudio, TheUser, require_downloads
 from prepline.server.messages import Message, TriedValues
 from prepline.server.results_messages import Ask, Reply, for_cells
 from prepline.server.results_socket import Conversation, in_thread, shown
@@ -36,8 +36,8 @@ Place = Annotated[int, Field(ge=0, lt=2**53)]
 CLIENT_HAS_GONE = 499
 
 
-async def _result(key: str) -> Result:
-    if result := shown.get(key):
+async def _result(key: str, user: TheUser) -> Result:
+    if result := shown.get((user, key)):
         return result
     raise PreplineError("this preview has been replaced by a newer one. Try again on that.")
 
@@ -45,7 +45,7 @@ async def _result(key: str) -> Result:
 TheResult = Annotated[Result, Depends(_result)]
 
 
-async def _while_wanted(request: Request, work: Callable[[], Outcome]) -> Outcome:
+async def while_wanted(request: Request, work: Callable[[], Outcome]) -> Outcome:
     """The engine stops as soon as the page gives up the request."""
     job = Job()
 
@@ -65,8 +65,8 @@ async def _while_wanted(request: Request, work: Callable[[], Outcome]) -> Outcom
 
 @router.websocket("/socket")
 @needs("viewer")
-async def converse(socket: WebSocket, studio: TheStudio) -> None:
-    await Conversation(socket, studio).hold()
+async def converse(socket: WebSocket, studio: TheStudio, user: TheUser) -> None:
+    await Conversation(socket, studio, user).hold()
 
 
 @router.post("/socket")
@@ -97,7 +97,7 @@ async def read_page(request: Request, result: TheResult, wanted: PageWanted) -> 
         table = page(result, wanted.offset, wanted.limit, wanted.columns).table
         return PageOfText(rows=text_rows(table) if wanted.in_full else for_cells(table))
 
-    return await _while_wanted(request, read)
+    return await while_wanted(request, read)
 
 
 class Sought(Columns):
@@ -109,13 +109,13 @@ class Sought(Columns):
 @needs("viewer")
 async def search_rows(request: Request, result: TheResult, sought: Sought) -> Found:
     text, columns = sought.text, sought.columns
-    return await _while_wanted(request, lambda: search(result, text, columns, skip=sought.skip))
+    return await while_wanted(request, lambda: search(result, text, columns, skip=sought.skip))
 
 
 @router.post("/{key}/sketch")
 @needs("viewer")
 async def sketch_columns(request: Request, result: TheResult, wanted: Columns) -> Sketches:
-    return await _while_wanted(request, lambda: sketch(result, wanted.columns))
+    return await while_wanted(request, lambda: sketch(result, wanted.columns))
 
 
 class Cells(Columns):
@@ -126,15 +126,15 @@ class Cells(Columns):
 @needs("viewer")
 async def profile_cells(request: Request, result: TheResult, cells: Cells) -> Profile:
     rows = range(cells.rows[0], cells.rows[1] + 1) if cells.rows else None
-    return await _while_wanted(request, lambda: profile(result, cells.columns, rows))
+    return await while_wanted(request, lambda: profile(result, cells.columns, rows))
 
 
 @router.post("/{key}/query-profile")
-@needs("viewer")
+@needs("runner")
 async def profile_query(
     request: Request, result: TheResult, all_rows: bool = False
 ) -> QueryProfile:
-    return await _while_wanted(request, lambda: query_profile(result, all_rows=all_rows))
+    return await while_wanted(request, lambda: query_profile(result, all_rows=all_rows))
 
 
 class DownloadWanted(Columns):
@@ -144,14 +144,19 @@ class DownloadWanted(Columns):
 
 @router.post("/{key}/download", response_class=FileResponse)
 @needs("viewer")
-async def download_rows(request: Request, result: TheResult, wanted: DownloadWanted) -> Any:
+async def download_rows(
+    request: Request, result: TheResult, wanted: DownloadWanted, studio: TheStudio, user: TheUser
+) -> Any:
     """The header `Prepline-Summary` says what the file holds."""
+    require_downloads(studio)
+    if wanted.all_rows:
+        user.require("runner", "Downloading all rows")
     # The engine writes nowhere else, and this folder is removed even after a crash.
-    scratch = await _while_wanted(request, lambda: result.site().engine.scratch)
+    scratch = await while_wanted(request, lambda: result.site().engine.scratch)
     path = Path(tempfile.mkdtemp(dir=scratch), f"rows.{wanted.format}")
     remove = BackgroundTask(shutil.rmtree, path.parent, ignore_errors=True)
     try:
-        made = await _while_wanted(
+        made = await while_wanted(
             request, lambda: download(result, path, wanted.columns, all_rows=wanted.all_rows)
         )
     except BaseException:
@@ -167,7 +172,7 @@ class Pending(BaseModel):
 
 
 @router.post("/operators")
-@needs("viewer")
+@needs("editor")
 def as_operators(
     studio: TheStudio, document: TheDocument, pending: Pending
 ) -> list[dict[str, Any]]:
@@ -177,7 +182,7 @@ def as_operators(
 
 
 @router.post("/refresh")
-@needs("viewer")
+@needs("editor")
 def refresh(studio: TheStudio) -> None:
     """Read databases afresh."""
     studio.previewer.refresh()

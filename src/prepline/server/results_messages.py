@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from prepline.operators.base import Display
 from prepline.preview.answer import Fidelity, Next
 from prepline.preview.changes import Change
 from prepline.preview.result import Result
@@ -58,6 +59,7 @@ class Answer(Message):
     why_empty: str | None
     notices: list[Problem]
     databases: list[DatabaseRead]
+    display: Display | None
     seconds: float
 
     @classmethod
@@ -69,7 +71,7 @@ class Answer(Message):
             columns=[ColumnInfo.of(column) for column in preview.columns],
             first_rows=for_cells(corner.slice(0, FIRST_ROWS)),
             held=result.held,
-            reach=result.held if preview.row_count is None else preview.row_count,
+            reach=result.held if result.is_all_held else preview.row_count or result.held,
             fidelity=preview.fidelity,
             statement=preview.statement,
             next=preview.next,
@@ -81,6 +83,7 @@ class Answer(Message):
             databases=[
                 DatabaseRead(node=r.node, at=r.read_at) for r in preview.readings if r.read_at
             ],
+            display=preview.display,
             seconds=preview.seconds,
         )
 
@@ -118,8 +121,9 @@ class Reply(Message):
 
 def for_cells(table: "pa.Table") -> list[list[str | None]]:
     """The rows as text, with no more of a long value than a cell could show."""
+    return [list(map(shortened, row)) for row in text_rows(table)]
+
+
+def shortened(value: str | None) -> str | None:
     most = MOST_CHARACTERS_IN_A_CELL
-    return [
-        [f"{value[:most]}…" if value and len(value) > most else value for value in row]
-        for row in text_rows(table)
-    ]
+    return f"{value[:most]}…" if value and len(value) > most else value

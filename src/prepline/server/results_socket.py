@@ -21,8 +21,9 @@ from prepline.preview.paging import reach
 from prepline.preview.previewer import scan_of
 from prepline.preview.result import Result
 from prepline.preview.staged import ChangeError, Staged, stage
-from prepline.server.context import Studio
-from prepline.server.messages import Problem
+from prepline.server.access import User
+from prepline.server.context import Studio, tried
+from prepline.server.messages import UNEXPECTED, Problem
 from prepline.server.results_messages import (
     Answer,
     Ask,
@@ -40,10 +41,9 @@ Outcome = TypeVar("Outcome")
 SECONDS_BETWEEN_REPORTS = 0.2
 SECONDS_OF_HEAD_START = 0.15
 INVALID_MESSAGE = 1007
-_UNEXPECTED = "Prepline failed unexpectedly. The terminal where it runs has the details."
 
-# Answers by their keys, for as long as a socket holds them.
-shown: WeakValueDictionary[str, Result] = WeakValueDictionary()
+# Answers by their users and keys, for as long as a socket holds them.
+shown: WeakValueDictionary[tuple[User, str], Result] = WeakValueDictionary()
 
 
 async def in_thread(job: Job, work: Callable[[], Outcome]) -> Outcome:
@@ -67,7 +67,8 @@ class _Turn:
 
 
 class Conversation:
-    def __init__(self, socket: WebSocket, studio: Studio) -> None:
+    def __init__(self, socket: WebSocket, studio: Studio, user: User) -> None:
+        self._user = user
         self._socket = socket
         self._studio = studio
         self._turns: dict[Side, tuple[_Turn, asyncio.Task[None]]] = {}
@@ -112,7 +113,7 @@ class Conversation:
             pass
         except Exception:  # the page would otherwise wait for ever
             logging.getLogger("uvicorn.error").exception("A preview failed")
-            await self._tell(turn, Failed(problems=[Problem(message=_UNEXPECTED)], changes=[]))
+            await self._tell(turn, Failed(problems=[Problem(message=UNEXPECTED)], changes=[]))
         finally:
             reporting.cancel()
             turn.has_answered.set()
@@ -120,6 +121,7 @@ class Conversation:
 
     async def _stream(self, turn: _Turn, question: Question) -> None:
         if changes := question.changes:
+            self._user.require("editor", "Changing a preview")
             summaries = [summary(change) for change in changes]
             await self._tell(turn, Changes(summaries=summaries, columns=staged_columns(changes)))
         with anyio.move_on_after(SECONDS_OF_HEAD_START):
@@ -127,7 +129,7 @@ class Conversation:
         answers, last = self._answers(turn, question), None
         while found := await in_thread(turn.job, lambda: next(answers, None)):
             last, answer = found
-            shown[answer.key] = last
+            shown[self._user, answer.key] = last
             self._held[turn.ask.side].append(last)
             await self._tell(turn, answer)
             turn.has_answered.set()
@@ -144,8 +146,9 @@ class Conversation:
             await event(self._turns["output"][0]).wait()
 
     def _answers(self, turn: _Turn, question: Question) -> Iterator[tuple[Result, Answer]]:
-        previewer, variables = self._studio.previewer, question.variables
-        flow, reference = self._studio.document(question.flow).flow, question.reference
+        previewer, user = self._studio.previewer, self._user
+        flow, reference = self._studio.document(question.flow, user).flow, question.reference
+        variables = tried(user, flow, question.variables)
         scan = scan_of(flow, question.node, None)
         if question.changes:
             turn.staged = stage(previewer, flow, reference, question.changes, variables)
@@ -153,7 +156,7 @@ class Conversation:
         for preview in previewer.answers(
             flow, reference, variables=variables, scan=scan, exact=question.is_exact
         ):
-            result = Result(previewer, flow, preview, variables, scan)
+            result = Result(previewer, flow, preview, variables, scan, not user.may("runner"))
             yield result, Answer.of(result, secrets.token_urlsafe(12))
 
     async def _report_progress(self, turn: _Turn) -> None:

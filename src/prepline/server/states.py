@@ -5,7 +5,7 @@ from pydantic import Field
 
 from prepline.columns import Column
 from prepline.server.access import needs
-from prepline.server.context import TheDocument, TheStudio
+from prepline.server.context import TheFlow, TheStudio, TheUser, tried
 from prepline.server.messages import ColumnInfo, Message, Problem, TriedValues
 
 router = APIRouter(prefix="/api/flow")
@@ -21,6 +21,7 @@ class NodeReport(Message):
     problems: list[Problem]
     notices: list[Problem]
     blocked_by: list[str]
+    is_disabled: bool
 
 
 class States(Message):
@@ -31,9 +32,9 @@ class States(Message):
 
 @router.post("/states")
 @needs("viewer")
-def node_states(body: WithValues, document: TheDocument, studio: TheStudio) -> States:
-    flow = document.flow
-    known = {name: value for name, value in body.variables.items() if name in flow.variables}
+def node_states(body: WithValues, flow: TheFlow, studio: TheStudio, user: TheUser) -> States:
+    values = tried(user, flow, body.variables)
+    known = {name: value for name, value in values.items() if name in flow.variables}
     lists: dict[tuple[Column, ...], int] = {}
     nodes = {
         name: NodeReport(
@@ -45,6 +46,7 @@ def node_states(body: WithValues, document: TheDocument, studio: TheStudio) -> S
             problems=[Problem.of(problem) for problem in state.problems],
             notices=[Problem.of(notice) for notice in state.notices],
             blocked_by=[other for other in state.blocked_by if other != name],
+            is_disabled=state.is_disabled,
         )
         for name, state in studio.previewer.describe(flow, known).items()
     }

@@ -17,7 +17,6 @@ from prepline.server.context import TheDocument, TheStudio
 from prepline.server.messages import Message
 
 router = APIRouter(prefix="/api")
-MOST_UPLOAD_BYTES = 2_000_000_000
 # What some system does not allow in a name, and what a source would read as a pattern or variable.
 _UNFIT = re.compile(r'[<>:"/\\|?*\[\]${}\x00-\x1f]')
 
@@ -27,7 +26,7 @@ class Uploaded(Message):
 
 
 @router.put("/uploads")
-@needs("editor", most_bytes=MOST_UPLOAD_BYTES)
+@needs("editor", is_upload=True)
 async def upload(
     name: Annotated[str, Query(min_length=1, max_length=150)],
     request: Request,
@@ -36,7 +35,7 @@ async def upload(
 ) -> Uploaded:
     """The body is the file. One that is there already is never replaced."""
     base = document.path.parent
-    wanted = studio.project.resolve(Path("data", _UNFIT.sub("_", name).rstrip(". ") or "_"), base)
+    wanted = studio.project.resolve(Path("data", fit_name(name)), base)
     staged = staging_path(wanted)
     try:
         wanted.parent.mkdir(exist_ok=True)
@@ -50,6 +49,10 @@ async def upload(
     except OSError as error:
         raise PreplineError(f'cannot save "{name}": {error.strerror}.') from None
     return Uploaded(path=(kept.relative_to(base) if kept.is_relative_to(base) else kept).as_posix())
+
+
+def fit_name(name: str) -> str:
+    return _UNFIT.sub("_", name).rstrip(". ") or "_"
 
 
 def _keep(staged: Path, wanted: Path, project: Project) -> Path:

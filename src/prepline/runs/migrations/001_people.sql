@@ -26,3 +26,8 @@ CREATE TABLE switches (
     name TEXT PRIMARY KEY,
     is_on INTEGER NOT NULL
 );
+
+CREATE TABLE secrets (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
