@@ -67,6 +67,17 @@ def test_related_fields(dpe, folder, objects):
     assert [header, *sorted(rows)] == cells("Id|Donor|Region\n1|Ash|North\n2|∅|∅")
 
 
+def test_a_related_field_that_was_not_exported_has_a_stand_in(dpe, folder):
+    gifts = source("Gifts", "Gift", "Id:Text Donor.Name:Text:Donor")
+    imported = dpe(
+        gifts, writeback("Save", "Gifts", "Insert", "Log", "Id:Id"), Gift="Id,DonorId\n1,7\n"
+    )
+    assert imported.exports == {"data/Gift.csv": "SELECT Id, DonorId, Donor.Name FROM Gift"}
+    assert folder.rows("Gifts") == cells("Id|Donor\n1|∅")
+    with pytest.raises(prepline.PreplineError, match="Donor"):
+        prepline.run(imported.flow)
+
+
 def test_a_csv_source_reads_the_file_of_its_variable(dpe, folder):
     settings = {"type": "CSV", "CSVDelimiter": "CARET", "fileIdentifier": "{!File}"}
     nodes = (
@@ -159,13 +170,22 @@ def test_a_new_target_gets_variables_lists_and_lookups(dpe, folder):
     assert folder.read_csv("data/Line.csv") == cells("Id|Tags|Stock__c|Batch\n∅|x;y|2|07")
 
 
-def composite_nodes():
+def test_a_new_target_gets_the_fields_of_all_its_writebacks(dpe, folder):
+    nodes = [
+        writeback("Skus", "Changes", "Insert", "Log", "Sku:Sku"),
+        writeback("Counts", "Changes", "Insert", "Log", "Id:Id Qty:Qty"),
+    ]
+    prepline.run(dpe(CHANGES, *nodes, Change="Id,Sku,Qty\n1,a,5\n").flow)
+    assert folder.read_csv("data/Log.csv") == cells("Sku|Id|Qty\na|∅|∅\n∅|1|5")
+
+
+def composite_nodes(relationship="Order"):
     link = {
         "parentWritebackObjectName": "Save_orders",
         "parentWritebackObjectField": "Ref",
         "childWritebackObjectName": "Save_lines",
         "childWritebackObjectField": "OrderRef",
-        "relationshipName": "Order",
+        "relationshipName": relationship,
     }
     return [
         source("Orders", "NewOrder", "Ref:Text Name:Text"),
@@ -183,6 +203,12 @@ def test_a_composite_gives_children_their_parents_ids(dpe, folder):
     prepline.run(flow)
     assert folder.read_csv("data/Order.csv") == cells("Id|Name\n41|old\n42|Ash\n43|Birch")
     assert folder.read_csv("data/Line.csv") == cells("Sku|OrderId\nnut|43\nbolt|42")
+
+
+def test_a_composite_that_names_no_relationship_fills_the_lookup_to_its_parent(dpe, folder):
+    objects = {"Line": "OrderId,Sku\n", "NewOrder": "Ref,Name\nx,Ash\n"}
+    prepline.run(dpe(*composite_nodes(None), **objects, NewLine="OrderRef,Sku\nx,nut\n").flow)
+    assert folder.read_csv("data/Line.csv") == cells("OrderId|Sku\n1|nut")
 
 
 def test_a_composite_with_a_bad_child_writes_nothing(dpe, folder):

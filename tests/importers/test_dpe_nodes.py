@@ -31,6 +31,8 @@ DONORS = source("Donors", "Donor", "Id::DonorId Name ParentId")
 CRITERION = {"sequence": "1", "sourceFieldName": "Amount", "operator": "LessThan", "value": "50"}
 VARIABLES = [
     variable("Ids", "Text", "1,3"),
+    variable("Kinds", "Text", "arts , sport"),
+    variable("Nine", "Numeric", "9"),
     variable("Since", "Date"),
     variable("Small", "Filter", json.dumps({"filterCondition": "1", "criteria": [CRITERION]})),
 ]
@@ -61,6 +63,11 @@ def rows(dpe, folder):
         ([("Tags", "DoesNotContain", "art")], {}, "345"),
         ([("Tags", "In", "arts,sport"), ("Id", "NotEquals", "1")], {}, "45"),
         ([("Tags", "NotIn", "arts,sport")], {}, "23"),
+        ([("Tags", "In", "$Kinds")], {}, "145"),
+        ([("Tags", "NotIn", "$Kinds")], {}, "23"),
+        ([("Tags", "EndsWith", "t"), ("Day", "StartsWith", "2026-0")], {}, "124"),
+        ([("Amount", "Contains", "0.5")], {}, "1"),
+        ([("DonorId", "GreaterThan", "$Nine")], {}, "1235"),
         ([("Paid", "StartsWith", "t"), ("Id", "EndsWith", "5")], {}, "5"),
         (
             [
@@ -76,7 +83,8 @@ def rows(dpe, folder):
     ],
 )
 def test_filters(rows, criteria, options, ids):
-    _, *kept = rows(where("Kept", "Gifts", *criteria, **options), Since="2026-02-01")
+    header, *kept = rows(where("Kept", "Gifts", *criteria, **options), Since="2026-02-01")
+    assert header == ["Id", "DonorId", "Amount", "Day", "Paid", "Tags"]
     assert "".join(row[0] for row in kept) == ids
 
 

@@ -39,6 +39,8 @@ SAVED_AS = {
     "title": "Prices\n" + CLEAN,
     "padded title": "Price list,,\n,,\n" + CLEAN,
     "title with a comma": "Prices, March\n\n" + CLEAN.replace(",", ";").replace("; ", ", "),
+    "title that is split": "Prices for March, 2025\n" + CLEAN,
+    "end-of-file mark": CLEAN + "\x1a",
     "title over two lines": '"Price\nlist"\r\n\r\n' + CLEAN.replace("\n", "\r\n"),
     "export details": "Exported,2025-03-01\nBy,Ann\n" + CLEAN,
     "group names": "Who,,Money\n" + CLEAN,
@@ -76,6 +78,11 @@ def test_saving_what_was_detected_reads_the_same(read, folder, content):
         (",name\n0,Ann\n1,Bob\n", "column1|name\n0|Ann\n1|Bob"),
         ("name,\nAnn,x\n", "name|column2\nAnn|x"),
         ("Contacts,,\nname,city,mail\nAnn,Cork,x\n", "name|city|mail\nAnn|Cork|x"),
+        (
+            "Contacts\nname,city,mail\nAnn,Cork,x\nBo,Ely,y\n",
+            "name|city|mail\nAnn|Cork|x\nBo|Ely|y",
+        ),
+        ("a,b\n1,2\n\nc,d,e\n1,2,3\n", "a|b|column3\n1|2|∅\nc|d|e\n1|2|3"),
         ("Sales report,,\nid,item,qty\n", "id|item|qty"),
         ("n\n1\n\n2\n\n", "n\n1\n2"),
         ("n\r\n1\r\n\r\n2\r\n\r\n", "n\n1\n2"),
@@ -154,6 +161,9 @@ def test_a_clean_file_has_no_notices(read):
         "Søren Ærø",
         "ÉCOLE",
         "ação à",
+        "Créé Réglé Payé",
+        "Töö Jää",
+        "«\xa0déjà\xa0»",
     ],
 )
 def test_western_text_is_read_as_windows_1252(read, value):
@@ -166,6 +176,7 @@ def test_western_text_is_read_as_windows_1252(read, value):
         ("id,name\n1,Иван Петров\n".encode("cp1251"), {}, ["encoding"]),
         ("id,name\n1,Москва\n".encode("koi8-r"), {}, ["encoding"]),
         ("id,name\n1,山田太郎\n2,東京\n".encode("shift_jis"), {}, ["encoding"]),
+        ("id,name\n1,Zürich\n".encode("cp850"), {}, ["encoding"]),
         ("id,name\n1,北京市\n".encode("gbk"), {}, ["encoding"]),
         ("id,name\n1,Θεσσαλονίκη\n".encode("cp1253"), {}, ["encoding"]),
         ("a\nMüller\n".encode() + "Zoë\n".encode("cp1252"), {}, ["Müller", "encoding"]),

@@ -48,6 +48,7 @@ class Source(ABC):
     size: int
     # The number of rows, where the format knows it or a sample suggests it.
     estimated_rows: int | None = None
+    part_count: int = 1  # the files or sheets that its rows are from
     notices: tuple[Notice, ...] = ()
     # Columns whose guessed type has not been checked on every row yet.
     unchecked: frozenset[str] = frozenset()

@@ -12,7 +12,7 @@ Row = Sequence[str]
 ROWS_LOOKED_AT = 40
 COLUMNS_LOOKED_AT = 100
 YEARS = {str(year) for year in range(1900, 2101)}
-BLANKS = " \t"
+BLANKS = " \t\x1a"  # older programs end a file with Ctrl-Z
 
 
 def is_empty(row: Row) -> bool:
@@ -54,11 +54,12 @@ def _is_labels(row: Row) -> bool:
     return all(_sort_of(cell) == "word" or cell in YEARS for cell in _filled(row))
 
 
-def _is_table(rows: Sequence[Row], has_gap: bool) -> bool:
+def _is_table(rows: Sequence[Row], is_set_off: bool) -> bool:
     """Whether rows above a wider one are a header and its values, rather than a title."""
     if len(rows) > 1:
-        return len(rows) > 2 and _heads_values(rows[0], rows[1:])
-    return not has_gap and _is_labels(rows[0]) and len(_filled(rows[0])) == extent(rows[0])
+        is_list = len(rows) > 2 or _sort_of(_filled(rows[1])[0]) != "word"  # unlike `Year,2025`
+        return is_list and _heads_values(rows[0], rows[1:])
+    return not is_set_off and _is_labels(rows[0]) and len(_filled(rows[0])) == extent(rows[0])
 
 
 def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap: bool) -> bool:
@@ -76,13 +77,17 @@ def _follows_title(above: Sequence[Row], row: Row, below: Sequence[Row], has_gap
             return False
     if not _is_labels(row):
         return has_gap and title_width == 1
-    if title_width > 1 and 2 * title_width >= width and _is_table(above, has_gap):
+    heads_values = _heads_values(row, below)
+    is_wide = title_width > 1 and 2 * title_width >= width
+    if is_wide and _is_table(above, has_gap or (is_phrase and heads_values)):
         return False
-    if has_gap or _heads_values(row, below):
+    if has_gap or heads_values:
         return True
     # All text: a lone word above it may as well be the header of one column, or one of several.
     is_narrow = title_width == 1 or 2 * title_width < width
-    return is_narrow and bool(first[0].strip()) and (is_phrase or len(above) > 1 or len(first) > 2)
+    is_regular = width > 2 and len(below) > 1 and all(len(other) == len(row) for other in below)
+    is_titled = is_phrase or len(above) > 1 or len(first) > 2 or (is_regular and first[0].istitle())
+    return is_narrow and bool(first[0].strip()) and is_titled
 
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:

@@ -1,8 +1,11 @@
 """Parquet files, united by column name. Structs become dotted columns."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import cached_property
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -23,13 +26,13 @@ from prepline.expressions.reading import case, equal
 from prepline.expressions.spellings import matcher
 
 _VIRTUAL = {"file_index", "file_row_number"}  # the engine offers these, unless the file has its own
+_MADE_UP = re.compile(r"_\d+$|^C\d+$")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @dataclass(frozen=True)
 class _Schema:
     fields: tuple[tuple[str, tuple[str, ...], str], ...]  # each column's name, path and type
-    rows: int = field(compare=False)
     notices: tuple[Notice, ...] = field(compare=False)
 
     @property
@@ -50,21 +53,21 @@ def _leaves(path: tuple[str, ...], type: Any) -> Iterator[tuple[tuple[str, ...],
         yield path, str(type)
 
 
-def _schema(file: File, site: Site) -> _Schema:
-    def about_file(function: str, *columns: str) -> str:
-        table = trees.call(function, trees.text(literal(file.path)))
-        return trees.to_sql(trees.select(map(trees.column, columns), table))
+def _about(file: File, function: str, *columns: str) -> str:
+    table = trees.call(function, trees.text(literal(file.path)))
+    return trees.to_sql(trees.select(map(trees.column, columns), table))
 
+
+def _schema(file: File, site: Site) -> _Schema:
     try:
         with site.engine.connection(progress=False) as connection:
             relation = connection.sql(trees.to_sql(trees.select([exp.Star()], _reader([file]))))
             tops = list(zip(relation.columns, relation.types, strict=True))
-            ((rows,),) = connection.execute(
-                about_file("parquet_file_metadata", "num_rows")
-            ).fetchall()
-            stored = connection.execute(
-                about_file("parquet_schema", "name", "precision")
-            ).fetchall()
+            stored = [(name, None) for name, _ in tops]
+            # The engine gives a long decimal as a float, and renames a blank or repeated name.
+            if any("DOUBLE" in str(type) or _MADE_UP.search(name) for name, type in tops):
+                asked = _about(file, "parquet_schema", "name", "precision")
+                stored = connection.execute(asked).fetchall()
     except EngineError as error:
         raise PreplineError(
             f"{file} is not a Parquet file, or is damaged. Get it again, or set format. "
@@ -86,16 +89,16 @@ def _schema(file: File, site: Site) -> _Schema:
         if name not in written
     ]
     fields = tuple((name, *leaf) for name, leaf in zip(names, leaves, strict=True))
-    return _Schema(fields, rows, tuple(notices))
+    return _Schema(fields, tuple(notices))
 
 
 class Parquet(Source):
     def __init__(self, files: list[File], shown: str, settings: ReadSettings, site: Site) -> None:
-        self.shown, self._files = shown, files
+        self.shown, self._files, self.part_count = shown, files, len(files)
         self.identity = repr((files, settings.file_column, settings.sheet_column))
         self.size = sum(file.size for file in files)
         self._schemas = [site.remember(("parquet", f), lambda f=f: _schema(f, site)) for f in files]  # type: ignore[misc]
-        self.estimated_rows = sum(schema.rows for schema in self._schemas)
+        self._engine = site.engine
         names = united_names((name for name, _, _ in schema.fields) for schema in self._schemas)
         types: dict[str, dict[str, File]] = {key: {} for key in names}
         for file, schema in zip(files, self._schemas, strict=True):
@@ -114,12 +117,20 @@ class Parquet(Source):
         self.notices = (*(n for schema in self._schemas for n in schema.notices), *doubts)
         self.detected = {"format": "parquet"}
 
+    @cached_property
+    def _rows(self) -> list[int]:
+        """Of each file."""
+        asked = (_about(file, "parquet_file_metadata", "num_rows") for file in self._files)
+        return [self._engine.rows(sql)[0][0] for sql in asked]
+
+    @property
+    def estimated_rows(self) -> int:  # type: ignore[override]
+        return sum(self._rows)
+
     def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
-        numbers, rows = list[int](), 0
-        for number, schema in enumerate(self._schemas):
-            if first is None or rows < first or not numbers:
-                numbers.append(number)
-                rows += schema.rows
+        numbers = range(len(self._files))
+        if first is not None and len(numbers) > 1:
+            numbers = numbers[: 1 + bisect_left(list(accumulate(self._rows)), first)]
 
         def likeness(number: int) -> object:
             return number if self._schemas[number].hides_positions else self._schemas[number]

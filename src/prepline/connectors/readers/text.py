@@ -23,10 +23,10 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-# Signs such as £ and ° say nothing about a script, and the library takes many of them for noise.
-_ACCENTED_WORD = re.compile(
-    rb"(?<![A-Za-z\x80-\xff])(?=[A-Za-z\x80-\xff]*?(?:[\x81\x8a\x8c-\x90\x9a\x9c-\x9f\xc0-\xd6\xd8-\xff]|[\x80-\xff]{3}))[A-Za-z\x80-\xff]+"
-)
+# The library looks at a few stretches only, and takes £ or a short French phrase for noise. So it
+# gets just the words with high bytes, and only where a run of them could be another script.
+_WORD = re.compile(rb"(?:\b[A-Za-z]++)?[\x80-\xff][A-Za-z\x80-\xff]*")
+_RUN = re.compile(rb"[\x80-\x9f\xa1-\xff]{3}")
 _WIDE = ["utf_16_le", "utf_16_be"]
 
 
@@ -70,9 +70,8 @@ class Text:
             return cls(file, "utf-8", is_gzip=is_gzip)
         from charset_normalizer import from_bytes
 
-        # The library looks at a few stretches only, so it gets the words that tell.
         lines = [line for line in sample.splitlines() if not line.isascii()]
-        words = dict.fromkeys(_ACCENTED_WORD.findall(b"\n".join(lines)))
+        words = dict.fromkeys(_WORD.findall(b"\n".join(lines)) if _RUN.search(sample) else ())
         telling = sample if is_wide else b" ".join(words) or b"\xe9"
         best = from_bytes(telling, cp_isolation=_WIDE if is_wide else ["cp1252"]).best()
         if best is None:
@@ -82,7 +81,7 @@ class Text:
         if encoding == "cp1252":
             if mixed := next((line for line in lines if _is_utf8(line, is_cut=False)), None):
                 raise _unreadable(file, f'mixes UTF-8 ("{mixed.decode()[:60]}") with other text')
-            values = re.split(r'[,;|\t"\n]', b"\n".join(lines[:20]).decode(encoding))
+            values = re.split(r'[,;|\t"\n]', b"\n".join(lines[:20]).decode(encoding, "replace"))
             example = next(value for value in values if not value.isascii()).strip()[:80]
             message = f'{file} is not Unicode, so it is read as Windows-1252, as in "{example}".'
             notices.append(Notice(f"{message} If that looks wrong, set encoding.", "encoding"))

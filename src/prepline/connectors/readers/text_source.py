@@ -49,7 +49,7 @@ class TextSource(Source):
         added = stacking.label_columns(settings, self.verdicts.names, self.shown)
         self._labels = {name: labels[setting] for setting, name in added.items()}
         self.columns = (*self.verdicts.columns, *(Column(name, "VARCHAR") for name in self._labels))
-        self.unchecked = known.unchecked
+        self.unchecked, self.part_count = known.unchecked, len(self.parts)
         self.size = sum(file.size for file in {part.file for part in self.parts})
         self.estimated_rows = sum(part.estimated_rows for part in self.parts)
         self.may_gain_columns = any(part.may_gain_columns for part in self.parts)

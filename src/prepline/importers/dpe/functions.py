@@ -53,7 +53,7 @@ def compare(operation: type[exp.Expr], left: Value, right: Value) -> Value:
             if other.is_null or (other.is_empty_text and value.kind != "text"):
                 test = _is_blank(value) if other.is_empty_text else values.is_null(value)
                 return test if operation is exp.EQ else _opposite(test)
-    return binary(operation, BOOLEAN, _comparable(left, right), _comparable(right, left))
+    return binary(operation, BOOLEAN, comparable(left, right), comparable(right, left))
 
 
 def _opposite(test: Value) -> Value:
@@ -62,7 +62,7 @@ def _opposite(test: Value) -> Value:
     return values.unary(exp.Not, BOOLEAN, test)
 
 
-def _comparable(value: Value, other: Value) -> Value:
+def comparable(value: Value, other: Value) -> Value:
     """One side of a comparison. A flow itself converts literal text to the type that it meets."""
     is_checkbox = other.kind == "boolean" or other.text in ("'true'", "'false'")
     if value.kind is None:

@@ -108,7 +108,7 @@ def read_object(step: Step, name: str, wanted: list[Wanted]) -> tuple[Table, lis
             step.assume("A row whose lookup is empty is kept, with null in its related fields.")
         is_absent = rest and not spelt_in(header, field.name, field.alias)
         has_key = spelt_in(header, lookup_field(relationship))
-        if is_absent and has_key and data.has(_related_object(relationship)):
+        if is_absent and has_key:
             related.setdefault(relationship, []).append(field)
     joined = [field for fields in related.values() for field in fields]
     own = [field for field in wanted if field not in joined]
@@ -119,7 +119,11 @@ def read_object(step: Step, name: str, wanted: list[Wanted]) -> tuple[Table, lis
         other = _related_object(relationship)
         step.assume(f"{relationship} is looked up in the object {other}, by {key.name}.")
         theirs = [Wanted(rest := f.name.partition(".")[2], rest, f.type) for f in fields]
+        is_needed = data.has(other) or other in step.draft.needed
         rows, read = look_up(step, rows, found[key], other, [Wanted("Id", "Id", TEXT), *theirs])
+        if not is_needed:  # a relationship need not have its object's name, so no query can name it
+            del step.draft.needed[other]
+            step.lacks(name, ", ".join(field.name for field in fields))
         found |= zip(fields, read, strict=True)
     return rows, [found[field] for field in wanted]
 

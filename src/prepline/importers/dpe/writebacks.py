@@ -5,7 +5,7 @@ from prepline.importers.dpe import values
 from prepline.importers.dpe.data import lookup_field, spelt_in
 from prepline.importers.dpe.definition import Record
 from prepline.importers.dpe.draft import Draft, Settings, Step
-from prepline.importers.dpe.fields import LIST, TEXT, Field, Table, shared_type
+from prepline.importers.dpe.fields import LIST, TEXT, Field, Table, free_name, shared_type
 from prepline.importers.dpe.formulas import Translator
 from prepline.importers.dpe.sources import Wanted, look_up
 
@@ -189,17 +189,21 @@ def _tie(step: Step, link: Record, parent: Step, child: Step) -> None:
     parent_key = _input_column(parent, above, link.text("parentWritebackObjectField"))
     child_key = _input_column(child, below, link.text("childWritebackObjectField"))
     headers = [data.header(side.record.needed("targetObjectName")) for side in (parent, child)]
-    relationship = link.text("relationshipName")
+    named = link.text("relationshipName")  # older definitions have none
+    relationship = named or parent.record.text("targetObjectName")
     names = (lookup_field(relationship), relationship)
-    into = spelt_in(list(below["columns"]), *names) or spelt_in(headers[1], *names)
-    into = into or (None if headers[1] else names[0])
+    mapped = spelt_in(list(below["columns"]), *names)
+    if named:
+        into = mapped or spelt_in(headers[1], *names) or (None if headers[1] else names[0])
+    else:
+        into = None if mapped else spelt_in(headers[1], *names)
     own_id = above["columns"].get(spelt_in(list(above["columns"]), ID))
     has_ids = own_id or headers[0] is None or spelt_in(headers[0], ID)
     # A child that maps the very Id that its parent is inserted with needs nothing more.
     maps_it = own_id == parent_key and child_key in below["columns"].values()
     is_given = own_id and (maps_it or into in below["columns"]) and above["mode"] != "upsert"
     deletes = "delete" in (above["mode"], below["mode"])
-    if is_given or deletes or not (relationship and into and has_ids and parent_key and child_key):
+    if is_given or deletes or not (into and has_ids and parent_key and child_key):
         step.assume(f"{child.name} is written after {parent.name}, with only the fields it maps.")
         return
     step.assume(f"{into} of {child.name} gets the Id of its row of {parent.name}, made if need be.")
@@ -233,3 +237,27 @@ def put_in_order(draft: Draft, writebacks: list[Record], composites: list[Record
             draft.nodes[step.name]["order"] = order
         if any(other[0] == number and other[1] != group for other in places.values()):
             step.assume("Writebacks with one sequence are written in the order of the definition.")
+    steps = (draft.steps[name] for name in sorted(places, key=places.__getitem__))
+    _make_room_for_later_fields([s for s in steps if draft.nodes[s.name]["type"] == "output"])
+
+
+def _make_room_for_later_fields(in_order: list[Step]) -> None:
+    """The first writeback to a missing object makes it, so it decides which fields there are."""
+    firsts: dict[str, Step] = {}
+    for step in in_order:
+        draft, target = step.draft, step.record.text("targetObjectName")
+        first = firsts.setdefault(target.lower(), step)
+        making, mapped = draft.nodes[first.name], draft.nodes[step.name]["columns"]
+        later = [name for name in mapped if not spelt_in(list(making["columns"]), name)]
+        if draft.data.has(target) or not later or making["mode"] in ("update", "delete"):
+            continue
+        if making["mode"] == "upsert" or draft.data.is_database:
+            draft.needed.setdefault(target, {}).update(dict.fromkeys([*making["columns"], *mapped]))
+            step.warn(f'Export "{draft.data.shown(target)}", so that it has {", ".join(later)}.')
+            continue
+        blank = free_name("blank", first.input().columns)
+        if blank not in making["columns"].values():
+            making["input"] = first.add(
+                "blanks", "formula", input=making["input"], columns={blank: "NULL"}
+            )
+        making["columns"] |= dict.fromkeys(later, blank)
