@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from sqlglot import ErrorLevel, exp
+from sqlglot.dialects.duckdb import DuckDB
 
-from prepline.columns import EMPTY
+from prepline.columns import EMPTY, Column
 from prepline.errors import PreplineError
+
+_DUCKDB = DuckDB()
 
 
 def name(text: str) -> exp.Identifier:
@@ -113,5 +116,33 @@ def select(columns: Iterable[exp.Expr], source: exp.Expr | None = None) -> exp.S
     return exp.Select(expressions=list(columns), from_=source and exp.From(this=source))
 
 
-def to_sql(tree: exp.Expr) -> str:
-    return tree.sql(dialect="duckdb", unsupported_level=ErrorLevel.RAISE, comments=False)
+def nodes(*parts: object) -> list[exp.Expr]:
+    """All of these trees and lists of trees, several times quicker than sqlglot's `walk`."""
+    found, waiting = [], list(parts)
+    for part in waiting:
+        if isinstance(part, exp.Expr):
+            found.append(part)
+            waiting += part.args.values()
+        elif type(part) is list:
+            waiting += part
+    return found
+
+
+def quoted(text: str) -> str:
+    """A name as SQL spells it."""
+    return '"' + text.replace('"', '""') + '"'
+
+
+def null_row(columns: Iterable[Column]) -> str:
+    """The SQL of one row of nulls, which stands in for a table when only types are wanted."""
+    return f"SELECT {', '.join(f'{_null_sql(c.type)} AS {quoted(c.name)}' for c in columns)}"
+
+
+@cache
+def _null_sql(type: str) -> str:
+    return to_sql(null(type))
+
+
+def to_sql(tree: exp.Expr, *, copy: bool = True) -> str:
+    """Without `copy`, the tree may be changed."""
+    return _DUCKDB.generate(tree, copy=copy, unsupported_level=ErrorLevel.RAISE, comments=False)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 BYTES_IN_A_CELL = 16  # an estimate; the engine's memory limit is the hard bound
+MOST_TYPES_REMEMBERED = 5000
+_types: dict[str, str] = {}
 _SETTINGS_OF_A_CONNECTION = (
     "enable_progress_bar",
     "enable_progress_bar_print",
@@ -122,6 +124,14 @@ class DuckDB:
             relation = connection.sql(sql)
             pairs = zip(relation.columns, relation.types, strict=True)
             return [Column(name, str(type)) for name, type in pairs]
+
+    def type_of(self, sql: str) -> str:
+        """Of the first column of a query that reads no table, and so is the same in any engine."""
+        if (type := _types.get(sql)) is None:
+            if len(_types) >= MOST_TYPES_REMEMBERED:
+                _types.clear()
+            type = _types[sql] = self.bind(sql)[0].type
+        return type
 
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         with self.connection() as connection:

@@ -30,6 +30,7 @@ _CLOCK_KEYWORDS: dict[type[exp.Expr], str] = {
     exp.CurrentTime: "TIME",
     exp.Localtime: "TIME",
 }
+_RANDOM = {exp.Rand, exp.Uuid, exp.TableSample}
 _RANDOM_FUNCTIONS = ("uuidv4", "uuidv7", "gen_random_uuid", "random", "uuid")
 
 
@@ -118,8 +119,9 @@ def _from_variable(tree: exp.Expr, name: str) -> exp.Expr:
 
 def is_volatile(tree: exp.Expr) -> bool:
     """Whether two evaluations of the same rows can differ."""
-    return any(
-        isinstance(node, exp.Rand | exp.Uuid | exp.TableSample)
-        or (isinstance(node, exp.Anonymous) and node.name.lower() in _RANDOM_FUNCTIONS)
-        for node in tree.walk()
-    )
+    return any(map(is_random, trees.nodes(tree)))
+
+
+def is_random(node: exp.Expr) -> bool:
+    kind = type(node)
+    return kind in _RANDOM or (kind is exp.Anonymous and node.name.lower() in _RANDOM_FUNCTIONS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column
+from prepline.columns import EMPTY, Column
 from prepline.engines.duckdb import DuckDB
 from prepline.errors import MissingColumn, TypeClash, unknown
 from prepline.expressions.variables import Values
@@ -51,13 +51,11 @@ class Scope:
             return column.type
         if tree.is_string:
             return "VARCHAR"
-        names = {node.name.lower() for node in tree.find_all(exp.Column)} & self._columns.keys()
-        used = (self._columns[name] for name in sorted(names))
-        row = [trees.named(trees.null(column.type), column.name) for column in used]
+        names = {node.name.lower() for node in trees.nodes(tree) if type(node) is exp.Column}
+        used = [self._columns[name] for name in sorted(names & self._columns.keys())]
         # Beside a plain column, an aggregate that sqlglot does not know fails to bind.
-        row.append(trees.named(exp.Null(), "#"))
-        probe = trees.select([tree.copy(), trees.column("#")], trees.select(row))
-        return self._engine.bind(trees.to_sql(probe))[0].type
+        row = trees.null_row([*used, Column("#", EMPTY)])
+        return self._engine.type_of(f'SELECT {trees.to_sql(tree)}, "#" FROM ({row}) AS "rows"')
 
 
 def require_orderable(column: Column) -> None:

@@ -15,6 +15,7 @@ from prepline.expressions.scope import Scope
 from prepline.operators.base import Built
 from prepline.operators.relation import BY_POSITION, Relation
 from prepline.plan.binder import columns_of
+from prepline.plan.outline import Outline
 from prepline.plan.step import Compiled, Step
 from prepline.plan.usage import columns_carried
 from prepline.settings import Reference
@@ -42,6 +43,7 @@ class Builder:
         self.outside: list[str] = []
         self.reads_rows = False
         self._matches_only = matches_only
+        self._is_opaque = getattr(plan.flow.nodes[name].operator, "is_opaque", False)
         self._kept: dict[str, Table] = {}
         self._kept_relations: list[Relation] = []
 
@@ -106,7 +108,9 @@ class Builder:
         return [step.relation for step in self.steps.values()] + self._kept_relations
 
     def bind(self, query: exp.Query) -> list[Column]:
-        return columns_of(query, self._relations, self.site.engine)
+        return columns_of(
+            Outline(query, is_opaque=self._is_opaque), self._relations, self.site.engine
+        )
 
     def check_columns(self, found: Iterable[Reference], settings: Mapping[str, Any]) -> None:
         """Report every setting that names a column which its input lacks."""
@@ -119,11 +123,13 @@ class Builder:
         each(found, check)
 
     def compile(self, built: Built, name: str, identity: str, *, is_opaque: bool) -> Compiled:
-        query, bound = built.query, self.bind(built.query)
+        query, outline = built.query, Outline(built.query, is_opaque=is_opaque)
+        bound = columns_of(outline, self._relations, self.site.engine)
         # Parquet and Arrow have no 128-bit integer, and would get a float.
         if wide := [column.name for column in bound if column.type in ("HUGEINT", "UHUGEINT")]:
             casts = [trees.named(trees.cast(trees.column(n), WIDE_INTEGER), n) for n in wide]
             query = trees.select([exp.Star(replace=casts)], query)
+            outline = Outline(query, is_opaque=is_opaque)
             bound = [Column(c.name, WIDE_INTEGER) if c.name in wide else c for c in bound]
         _refuse_twins(bound)
         inputs = {relation.name: relation for relation in self._relations}
@@ -148,7 +154,7 @@ class Builder:
         hidden = tuple(column for column in bound if column.name.startswith(HIDDEN))
         return Compiled(
             Relation(name, tuple(columns), built.order, hidden),
-            query,
+            outline,
             identity,
             carried,
             built.guards,

@@ -11,6 +11,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.engines.duckdb import Table
 from prepline.errors import about
+from prepline.plan.outline import Outline
 from prepline.plan.step import Step, upstream
 from prepline.plan.usage import ALL, columns_read
 
@@ -26,6 +27,7 @@ class Statement:
     needs: dict[Step, frozenset[str]]
     # Those that are read from a table. Holding it here keeps it from being dropped.
     tables: dict[Step, Table]
+    ends: Sequence[Step]  # those that the query itself reads
 
     def used(self, step: Step) -> list[str]:
         """The names of a step's columns that can reach the result."""
@@ -41,7 +43,7 @@ class Statement:
             if step.source and step.source.unchecked and step not in self.tables
         }
 
-    @cached_property
+    @property
     def sql(self) -> str:
         depths: dict[Step, int] = {}
         parts = []
@@ -58,7 +60,7 @@ class Statement:
             if is_computed and step.compiled:
                 parts += [_part(name, f"FROM {t.sql}") for name, t in step.compiled.kept.items()]
             parts.append(_part(step.name, self._body(step), is_kept))
-        query = trees.to_sql(self.query)
+        query = self._outline.sql()
         if self.query.args.get("with_"):
             query = f"FROM ({query})"
         return f"WITH {', '.join(parts)} {query}" if parts else query
@@ -68,9 +70,27 @@ class Statement:
             return f"FROM {self.tables[step].sql}"
         if step.source:
             with about(node=step.node):
-                return trees.to_sql(step.source.filtered(self.used(step), self.filters_on(step)))
+                query = step.source.filtered(self.used(step), self.filters_on(step))
+            return Outline(query).sql(self._listed[step])
         assert step.compiled
-        return step.compiled.sql
+        return step.compiled.outline.sql(self._listed[step])
+
+    @cached_property
+    def _outline(self) -> Outline:
+        return Outline(self.query)
+
+    @cached_property
+    def _listed(self) -> dict[Step, set[str]]:
+        """The columns that other parts name. The engine plans faster without the rest."""
+        listed: dict[Step, set[str]] = {step: set() for step in self.needs}
+        for step in self.ends:
+            listed[step] |= self._outline.takes([ALL])
+        for step in reversed(self.needs):
+            if step.compiled and step not in self.tables:
+                taken = step.compiled.outline.takes(listed[step])
+                for other in step.inputs:
+                    listed[other] |= taken
+        return listed
 
     def filters_on(self, step: Step) -> list[exp.Expr]:
         """Conditions on the step's columns that all rows pass which reach the result."""
@@ -94,8 +114,9 @@ class Statement:
     def _readers(self) -> dict[str, list[tuple[exp.Table, Step | None]]]:
         """For each name: where it is read, and by which step, if not by the query itself."""
         readers: dict[str, list[tuple[exp.Table, Step | None]]] = defaultdict(list)
-        for table in self.query.find_all(exp.Table):
-            readers[table.name].append((table, None))
+        for node in self._outline.nodes:
+            if isinstance(node, exp.Table):
+                readers[node.name].append((node, None))
         for step in self.needs:
             for table in step.compiled.tables if step.compiled and step not in self.tables else ():
                 readers[table.name].append((table, step))
@@ -103,8 +124,7 @@ class Statement:
 
 
 def _part(name: str, body: str, is_kept: bool = False) -> str:
-    quoted = name.replace('"', '""')
-    return f'"{quoted}" AS {"" if is_kept else "NOT "}MATERIALIZED ({body})'
+    return f"{trees.quoted(name)} AS {'' if is_kept else 'NOT '}MATERIALIZED ({body})"
 
 
 def compose(query: exp.Query, steps: Sequence[Step], stored: Mapping[str, Table]) -> Statement:
@@ -127,4 +147,4 @@ def compose(query: exp.Query, steps: Sequence[Step], stored: Mapping[str, Table]
         if step.compiled and step not in tables:
             for other in step.inputs:
                 wanted[other] |= step.compiled.reads(needs[step])
-    return Statement(query, {step: needs[step] for step in order}, tables)
+    return Statement(query, {step: needs[step] for step in order}, tables, steps)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
-from prepline import trees
 from prepline.connectors.source import Source
 from prepline.engines.duckdb import Table
 from prepline.errors import Notice
-from prepline.expressions.binding import is_volatile
+from prepline.expressions.binding import is_random
 from prepline.operators.base import Display, Guard, Operator
 from prepline.operators.completeness import Completeness, Level, Rule
 from prepline.operators.relation import Relation
+from prepline.plan.outline import Outline
 from prepline.plan.usage import Origins, columns_read
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Compiled:
     """A step's query and columns. It holds for any rows, so an edit above seldom redoes it."""
 
     relation: Relation
-    query: exp.Query
+    outline: Outline
     identity: str  # of the settings, variable values and outside state that it was built from
     carried: Origins = field(default_factory=dict)
     guards: tuple[Guard, ...] = ()
@@ -43,17 +43,21 @@ class Compiled:
     draw: Callable[["pa.Table"], Display] | None = None
     _reads: dict[frozenset[str], set[str]] = field(default_factory=dict)
 
+    @property
+    def query(self) -> exp.Query:
+        return self.outline.query
+
     @cached_property
     def sql(self) -> str:
-        return trees.to_sql(self.query)
+        return self.outline.sql()
 
     @cached_property
     def is_volatile(self) -> bool:
-        return is_volatile(self.query)
+        return any(map(is_random, self.outline.nodes))
 
     @cached_property
     def tables(self) -> list[exp.Table]:
-        return list(self.query.find_all(exp.Table))
+        return [node for node in self.outline.nodes if type(node) is exp.Table]
 
     def reads(self, wanted: Collection[str]) -> set[str]:
         key = frozenset(wanted)

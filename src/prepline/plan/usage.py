@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
+from prepline import trees
+
 # Stands for every column, where a query gives no way to tell.
 ALL = "*"
 _PLAIN_CLAUSES = ("where", "group", "having", "qualify", "order", "limit", "offset", "windows")
@@ -24,8 +26,8 @@ def columns_read(query: exp.Expr, wanted: Collection[str]) -> set[str]:
     needed = _names([*clauses, *filter(_changes_the_row_count, query.expressions)])
     defined, passes_all = _definitions(query)
     everything = ALL in wanted
-    for name in defined.keys() if everything else defined.keys() & {*wanted, *needed}:
-        needed |= _names([defined[name]])
+    chosen = defined.keys() if everything else defined.keys() & {*wanted, *needed}
+    needed |= _names(defined[name] for name in chosen)
     if passes_all:
         needed |= set(wanted) - defined.keys()
     read: set[str] = set()
@@ -55,14 +57,12 @@ def _is_plain(query: exp.Select) -> bool:
     """Whether dropping an output column leaves the rest of the query as it was."""
     others = {key for key, value in query.args.items() if value} - set(_PLAIN_CLAUSES)
     group = query.args.get("group")
-    sources = list(_sources(query))
     return (
         others <= {"expressions", "from_", "joins"}
         and not (group and (group.args.get("all") or any(key.is_int for key in group.expressions)))
         and not any(join.method or join.args.get("using") for join in query.args.get("joins") or [])
-        and all(_is_named_rows(source) for source in sources)
-        and not any(_is_computed(part) and part.find(exp.Columns) for part in query.expressions)
-        and not _holds_a_query(query, sources)
+        and all(_is_named_rows(source) for source in _sources(query))
+        and not _holds_a_query_or_pattern(query)
     )
 
 
@@ -73,16 +73,18 @@ def _is_named_rows(source: exp.Expr) -> bool:
 
 
 def _is_computed(projection: exp.Expr) -> bool:
-    return not isinstance(projection.unalias(), exp.Column)
+    return not isinstance(projection.unalias(), exp.Column) or projection.is_star
 
 
 def _changes_the_row_count(projection: exp.Expr) -> bool:
     return _is_computed(projection) and bool(projection.find(exp.Explode, exp.Unnest))
 
 
-def _holds_a_query(query: exp.Select, sources: list[exp.Expr]) -> bool:
-    inner = query.walk(prune=lambda node: any(node is source for source in sources))
-    return any(isinstance(node, exp.Select) and node is not query for node in inner)
+def _holds_a_query_or_pattern(query: exp.Select) -> bool:
+    clauses = [query.args.get(key) for key in _PLAIN_CLAUSES]
+    tests = [join.args.get("on") for join in query.args.get("joins") or []]
+    inner = trees.nodes(*filter(_is_computed, query.expressions), *clauses, *tests)
+    return any(isinstance(node, exp.Select | exp.Columns) for node in inner)
 
 
 def _sources(query: exp.Select) -> Iterator[exp.Expr]:
@@ -115,10 +117,7 @@ def _definitions(query: exp.Select) -> tuple[dict[str, exp.Expr], bool]:
 
 
 def _names(parts: Iterable[exp.Expr | list[exp.Expr] | None]) -> set[str]:
-    found = (
-        tree for part in parts if part for tree in (part if isinstance(part, list) else [part])
-    )
-    return {name.name.lower() for tree in found for name in tree.find_all(exp.Identifier)}
+    return {node.name.lower() for node in trees.nodes(*parts) if type(node) is exp.Identifier}
 
 
 Origins = dict[str, list[tuple[str, str]]]
