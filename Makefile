@@ -22,7 +22,7 @@ demo: web .venv/installed
 	$(BIN)/python -m prepline demo $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 	cd web && npm run test --if-present
 
 lint: install

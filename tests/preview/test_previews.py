@@ -99,6 +99,15 @@ def test_a_late_row_settles_what_the_first_leave_ambiguous(previewer, folder):
     assert (state.problems, state.columns[""][0].kind) == ((), "date")
 
 
+def test_a_file_that_changes_between_two_answers_gives_its_new_rows(previewer, large, folder):
+    answers = previewer.answers(large, "lines")
+    assert next(answers).table["id"][0].as_py() == 0
+    changed = "SELECT range + 7 AS id FROM range(2000)"
+    duckdb.execute(f"COPY ({changed}) TO '{folder.path / 'lines.parquet'}'")
+    exact = next(answers)
+    assert (exact.table["id"][0].as_py(), exact.row_count) == (7, 2000)
+
+
 def test_a_sort_of_cut_rows_says_that_its_order_is_not_final(previewer, large):
     first, exact = previewer.answers(large, "ranked")
     assert (first.fidelity, first.order_provisional) == ("subset", True)

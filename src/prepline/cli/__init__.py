@@ -26,6 +26,7 @@ COMMANDS = {
     "test": "Run a flow's pinned tests. Touches no real source or target.",
     "export": "Write a flow as SQL for DuckDB or Spark.",
     "serve": "Serve the designer, schedules and REST API to a team.",
+    "users": "Manage the users of a served folder.",
     "import-dpe": "Turn a Salesforce Data Processing Engine definition into a flow.",
 }
 

@@ -77,13 +77,19 @@ class Plan:
         # Before reporting a type clash, check the guessed types behind it on every row.
         self._settles_clashes = settles_clashes
         self._steps: dict[str, Step] = {}
+        self._sources: dict[str, Step] = {}  # before any cut
         self.problems: dict[str, list[PreplineError]] = {}  # of the broken nodes met so far
         self._blocked: dict[str, list[str]] = {}  # each node, with the broken ones at or above it
 
     def with_cut(
-        self, cut: Callable[[Step], Step] | None, *, wants_real_rows: bool = False
+        self,
+        cut: Callable[[Step], Step] | None,
+        *,
+        wants_real_rows: bool = False,
+        sources: dict[str, Step] | None = None,
     ) -> Self:
-        return type(self)(
+        """A new plan. It looks at the files afresh, unless it shares `sources` with another."""
+        plan = type(self)(
             self.workspace,
             self.flow,
             self.values,
@@ -92,6 +98,8 @@ class Plan:
             settles_clashes=self._settles_clashes,
             runs_code=self.runs_code,
         )
+        plan._sources = {} if sources is None else sources
+        return plan
 
     def values_for(self, name: str) -> Values:
         home = self.flow.nodes[name].home
@@ -147,7 +155,9 @@ class Plan:
         reference = f"{name}.{port}" if port else name
         if reference not in self._steps:
             with about(node=name):
-                step = self._build(name, port, reference)
+                step = self._sources.get(reference) or self._build(name, port, reference)
+                if step.source:
+                    self._sources[reference] = step
                 self._steps[reference] = self._cut(step) if self._cut else step
         return self._steps[reference]
 

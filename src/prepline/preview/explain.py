@@ -20,7 +20,7 @@ def why_empty(plan: Plan, step: Step) -> str:
         cause = culprit.operator.why_empty(node, culprit.port)
     else:  # it was read from a checkpoint
         whole = plan.with_cut(None)
-        return why_empty(whole, whole.step(culprit.name))
+        return why_empty(whole, whole.own_step(culprit.node, culprit.port))
     if culprit.is_exact:
         return f'No rows: in "{culprit.node}", {cause}.'
     return (

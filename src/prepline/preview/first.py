@@ -39,12 +39,16 @@ class FirstLook:
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self.pending: list[threading.Event] = []  # background work that would improve the answer
         self.soon: list[threading.Event] = []  # the part of it that waits for no copy
+        self._sources: dict[str, Step] = {}
         self.sampled: set[str] = set()
         self.cut: set[str] = set()
 
     def heads(self, rung: int = 0) -> Plan:
         """Every large source cut to its first rows."""
-        return self._plan.with_cut(lambda step: self._head(step, rung), wants_real_rows=True)
+        return self._with_cut(lambda step: self._head(step, rung))
+
+    def _with_cut(self, cut: Callable[[Step], Step]) -> Plan:
+        return self._plan.with_cut(cut, wants_real_rows=True, sources=self._sources)
 
     def _head(self, step: Step, rung: int) -> Step:
         if not step.source:
@@ -96,7 +100,7 @@ class FirstLook:
         def cut(other: Step) -> Step:
             return pinned.steps.get(other.name) or self._head(other, rung)
 
-        plan = self._plan.with_cut(cut, wants_real_rows=True)
+        plan = self._with_cut(cut)
         return plan, plan.step(step.name)
 
     def larger(self, step: Step) -> tuple[Plan, Step] | None:

@@ -38,7 +38,7 @@ class Request:
     ) -> None:
         self._session, self._plan = session, plan
         self._node, self._scan, self._limit, self._waits = node, scan, limit, waits
-        self._first_page: Preview | None = None
+        self._final_pages: dict[str, Preview] = {}  # by fingerprint, as a file may change meanwhile
 
     def _chosen(self, step: Step) -> Step:
         """A step as the scan mode and the source samples leave it."""
@@ -154,7 +154,7 @@ class Request:
         if step.is_exact:
             return step, pages.exact_answer(self._session, plan, step, self._limit)
         if self._is_final_page(step, preview) and not preview.types_provisional:
-            self._first_page = preview
+            self._final_pages[step.whole_fingerprint] = preview
         is_shown = self._scan == "auto" and not self._waits
         return step, pages.explained(plan, step, preview, self._limit) if is_shown else preview
 
@@ -171,7 +171,8 @@ class Request:
                 plan, step, pages.cut_answer(session, plan, step, limit, "nothing"), limit
             )
             return
-        first_page = self._first_page.table if self._first_page else None
+        shown = self._final_pages.get(step.fingerprint)
+        first_page = shown.table if shown else None
         preview = pages.exact_answer(session, plan, step, limit, first_page)
         preview = pages.explained(plan, step, preview, limit)
         if size > QUICK_TO_COUNT_BYTES and step.operator.counted_ports() and not self._waits:
