@@ -169,6 +169,10 @@ class Operator(Model, ABC):
         """Why no row leaves by this port, though rows came in. It ends a sentence."""
         return f"no row is left by `{self.summary()}`"
 
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        """Why the one row of `row`, from the input with this number, does not leave by the port."""
+        return f"it is not among the rows that `{self.summary()}` keeps"
+
     def remarks(self, inputs: Sequence[int], ports: Mapping[str, int]) -> Iterable[str]:
         """What the exact counts of rows in and out should make the user notice."""
         return ()

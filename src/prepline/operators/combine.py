@@ -59,6 +59,15 @@ class Combine(Operator):
         guards = _floats_keep_every_digit(inputs, {c.name.lower(): c for c in columns})
         return Built(_union_all(arms), order, tuple(guards))
 
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        if self.how == "intersect":
+            return "another input has no such row" + (
+                "" if side else ", or it repeats an earlier one"
+            )
+        if side:
+            return "except gives only rows of its first input"
+        return "a later input has the same row, or it repeats an earlier one"
+
     def _compared(self, inputs: list[Relation], columns: list[dict[str, Column]]) -> Built:
         for sides in columns:
             if lacking := [rows.name for rows in inputs if rows.name not in sides]:

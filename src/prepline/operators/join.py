@@ -12,7 +12,7 @@ from prepline.operators.base import MAIN, Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Level, Matching, Rule
 from prepline.operators.matching import LEFT, RIGHT, JoinKey, Nearest, Sides
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
-from prepline.operators.snippets import as_text, snippet, working
+from prepline.operators.snippets import as_text, snippet, values_in, working
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef, Refers
 
@@ -221,6 +221,26 @@ class Join(Operator):
         left = _some_keys(node, node.input(self.left), [key.left for key in self.keys])
         right = _some_keys(node, node.input(self.right), [key.right for key in self.keys])
         return f"no keys match: the left has {left}, and the right has {right}"
+
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        other = self.left if side else self.right
+        if port or self.how == "anti":
+            if bool(side) != (port == "right_unmatched"):
+                return f'only rows of "{other}" that match nothing are kept'
+            return f'it has a match in "{other}"'
+        pairs = [(key.right, key.left) if side else (key.left, key.right) for key in self.keys]
+        values = values_in(node, row, (own for own, _ in pairs))
+        if "null" in values:
+            return f"its {pairs[values.index('null')][0]} is null, and a null key matches nothing"
+        equal = " and ".join(f"{name} = {v}" for (_, name), v in zip(pairs, values, strict=True))
+        tests = [equal and f"has {equal}", self.where and f"meets `{self.where}`"]
+        if side and (self.nearest or self.how == "lookup"):
+            tests.append(f"takes it as its {'nearest' if self.nearest else 'first'} match")
+        elif self.nearest:
+            tests.append(
+                f"has a {self.nearest.right} {self.nearest.direction} than its {self.nearest.left}"
+            )
+        return f'no row of "{other}" {" and ".join(filter(None, tests)) or "is there"}'
 
     def remarks(self, inputs: Sequence[int], ports: Mapping[str, int]) -> Iterator[str]:
         if self.how == "cross":

@@ -3,6 +3,7 @@ from pydantic import Field
 from prepline.errors import plural
 from prepline.operators.base import Built, Context, Operator, RowCount
 from prepline.operators.completeness import FirstRows, Rule
+from prepline.operators.relation import Relation
 from prepline.settings import NodeRef
 
 
@@ -25,6 +26,9 @@ class Limit(Operator):
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
         return Built(rows.sorted(rows.all()).limit(self.rows, copy=False), rows.order)
+
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        return f"it comes after the first {plural(self.rows, 'row')}"
 
 
 OPERATOR = Limit

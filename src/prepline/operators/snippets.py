@@ -171,6 +171,18 @@ def listed(names: Iterable[object]) -> str:
     return ", ".join(items[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def values_in(node: Context, row: Relation, names: Iterable[str]) -> list[str]:
+    """The only row's values of these columns. Text is in quotes, so that spaces show."""
+    columns = list(map(row.column, names))
+    (values,) = node.rows(
+        row.select(trees.number(1), *(as_text(trees.column(c.name)) for c in columns))
+    )
+    return [
+        "null" if value is None else f'"{value}"' if column.kind == "text" else value
+        for column, value in zip(columns, values[1:], strict=True)
+    ]
+
+
 def shown(value: object) -> str:
     """A value as a message names it."""
     return "null" if value is None else f'"{value}"'

@@ -8,6 +8,7 @@ from prepline import trees
 from prepline.operators.base import MAIN, Built, Context, Operator
 from prepline.operators.completeness import EachGroup, Rule
 from prepline.operators.relation import Relation
+from prepline.operators.snippets import values_in
 from prepline.settings import ColumnName, NodeRef
 
 
@@ -44,6 +45,13 @@ class Unique(Operator):
 
     def why_empty(self, node: Context, port: str) -> str:
         return "there are no duplicates"
+
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        if port != MAIN:
+            return "no earlier row is like it"
+        pairs = zip(self.columns, values_in(node, row, self.columns), strict=True)
+        same = " and ".join(f"{name} = {value}" for name, value in pairs)
+        return f"an earlier row also has {same}" if same else "an earlier row is the same"
 
 
 OPERATOR = Unique
