@@ -3,6 +3,7 @@
 import itertools
 import re
 import time
+import warnings
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,6 +36,8 @@ _REPORT_PROGRESS = (
     "SET enable_progress_bar_print = false; SET enable_progress_bar = true; "
     "SET progress_bar_time = 0"
 )
+
+warnings.filterwarnings("ignore", "Arrow output on a DB-API result", UserWarning)  # see `page`
 
 
 class EngineError(PreplineError):
@@ -148,6 +151,11 @@ class DuckDB:
             for name, table in tables.items():
                 connection.register(name, table)
             return connection.sql(sql).to_arrow_table()
+
+    def page(self, sql: str) -> "pa.Table":
+        """`arrow` for a few rows: it copies them once more, but binds the query only once."""
+        with self.connection() as connection:
+            return connection.execute(sql).to_arrow_table()
 
     def store(self, sql: str, *, on_disk: bool = False, **tables: Any) -> Table:
         """Keep a query's rows. It may read Arrow `tables` or streams by their names."""

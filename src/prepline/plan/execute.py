@@ -39,6 +39,9 @@ class Executor:
     def arrow(self, query: exp.Query, *steps: Step) -> "pa.Table":
         return self.run(self.engine.arrow, query, *steps)
 
+    def page(self, query: exp.Query, *steps: Step) -> "pa.Table":
+        return self.run(self.engine.page, query, *steps)
+
     def store(self, query: exp.Query, *steps: Step, on_disk: bool = False) -> Table:
         return self.run(lambda sql: self.engine.store(sql, on_disk=on_disk), query, *steps)
 
