@@ -8,7 +8,7 @@ import click
 from prepline.cli.options import flow_argument, interruptibly, variables_option
 from prepline.cli.table import printable
 from prepline.flow.document import load
-from prepline.preview.lineage import Lineage, Link, Use, lineage
+from prepline.preview.lineage import ColumnLink, ColumnUse, Lineage, lineage
 
 
 @click.command("lineage")
@@ -36,9 +36,9 @@ def _lines(found: Lineage) -> Iterator[str]:
     yield f"\nOutputs that depend on it: {', '.join(found.outputs) or 'none'}."
 
 
-def _section(title: str, entries: Sequence[Link | Use]) -> Iterator[str]:
+def _section(title: str, entries: Sequence[ColumnLink | ColumnUse]) -> Iterator[str]:
     rows = [
-        [printable(text) for text in (e.node, e.column if isinstance(e, Link) else str(e.of))]
+        [printable(text) for text in (e.node, e.column if isinstance(e, ColumnLink) else str(e.of))]
         for e in entries
     ]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]

@@ -252,7 +252,7 @@ def _ends(flow: Flow) -> list[str]:
 
 def _not_sql(node: str, what: str) -> PreplineError:
     return PreplineError(
-        f"this is {what}, which SQL cannot do. Export the part above it with --node, or disable it.",
+        f"this is {what}, which SQL cannot do. Export a node above it instead, or disable it.",
         node=node,
     )
 

@@ -30,7 +30,7 @@ class ColumnAt:
 
 
 @dataclass(frozen=True)
-class Link:
+class ColumnLink:
     """One column on the way, and how its node makes it."""
 
     node: str
@@ -41,7 +41,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Use:
+class ColumnUse:
     """A node uses a column for something other than its value."""
 
     node: str
@@ -54,10 +54,10 @@ class Use:
 @dataclass(frozen=True)
 class Lineage:
     subject: ColumnAt
-    comes_from: tuple[Link, ...]  # from the sources down to the subject itself
-    shaped_by: tuple[Use, ...]  # what else, above it, decides its rows and values
-    feeds: tuple[Link, ...]  # the columns below that are made of it
-    used_by: tuple[Use, ...]  # where it, or one of those, decides rows or other columns
+    comes_from: tuple[ColumnLink, ...]  # from the sources down to the subject itself
+    shaped_by: tuple[ColumnUse, ...]  # what else, above it, decides its rows and values
+    feeds: tuple[ColumnLink, ...]  # the columns below that are made of it
+    used_by: tuple[ColumnUse, ...]  # where it, or one of those, decides rows or other columns
     outputs: tuple[str, ...]  # all that a change to it could change
     notices: tuple[str, ...]
 
@@ -85,7 +85,7 @@ def lineage(
         if any(type(plan.problems[blocker][0]) is NotYetKnown for blocker in related):
             return ROWS_GIVEN_TO_CODE
         step = plan.step(node)
-        if column not in step.relation.names and plan.has_guessed_columns(name):
+        if column not in step.relation.names and plan.may_mend_on_all_rows(node):
             return "all"
         return _Walk(plan).lineage(step, column)
 
@@ -141,10 +141,10 @@ class _Walk:
     def _type(self, name: str) -> str:
         return str(self._plan.flow.nodes[split_port(name)[0]].settings.get("type"))
 
-    def _above(self, last: Step, column: str) -> tuple[list[Link], list[Use]]:
+    def _above(self, last: Step, column: str) -> tuple[list[ColumnLink], list[ColumnUse]]:
         wanted, needed = {ColumnAt(last.name, column)}, {last}
-        links: list[Link] = []
-        uses: list[Use] = []
+        links: list[ColumnLink] = []
+        uses: list[ColumnUse] = []
         for step in reversed(upstream([last])):
             if step in needed:
                 needed.update(outside_inputs(step))
@@ -155,10 +155,10 @@ class _Walk:
                 uses[:0] = self._uses(step, names, None)
         return links, list(dict.fromkeys(uses))
 
-    def _below(self, first: Step, column: str) -> tuple[list[Link], list[Use]]:
+    def _below(self, first: Step, column: str) -> tuple[list[ColumnLink], list[ColumnUse]]:
         reached = {ColumnAt(first.name, column)}
-        links: list[Link] = []
-        uses: list[Use] = []
+        links: list[ColumnLink] = []
+        uses: list[ColumnUse] = []
         for step in self._steps_below(first.node):
             for name in step.relation.names:
                 if reached.intersection(_values_among(self._reads(step, name))):
@@ -185,28 +185,30 @@ class _Walk:
             for port in dict.fromkeys([MAIN, *ports]):
                 yield plan.own_step(name, port)
 
-    def _link(self, step: Step, name: str) -> Link:
+    def _link(self, step: Step, name: str) -> ColumnLink:
         inputs = tuple(sorted(_values_among(self._reads(step, name)), key=str))
         names = ", ".join(dict.fromkeys(origin.column for origin in inputs))
         if not step.compiled:
             where = (step.source and step.source.shown) or step.operator.summary()
-            return Link(step.name, name, "read", (), f"Read from {where}")
+            return ColumnLink(step.name, name, "read", (), f"Read from {where}")
         if self._dependence(step).is_opaque:
             words = f"Hidden by {self._type(step.node)}: " + (
                 f"it may use {names}" if names else "it uses no column"
             )
-            return Link(step.name, name, "hidden", inputs, words)
+            return ColumnLink(step.name, name, "hidden", inputs, words)
         carried = {column for _, column in step.compiled.carried.get(name, ())}
         if carried and carried == {origin.column for origin in inputs}:
             if carried == {name}:
-                return Link(step.name, name, "kept", inputs, "Unchanged")
-            return Link(step.name, name, "renamed", inputs, f"The values of {names}")
+                return ColumnLink(step.name, name, "kept", inputs, "Unchanged")
+            return ColumnLink(step.name, name, "renamed", inputs, f"The values of {names}")
         words = f"Computed from {names}" if names else f"Made by the {self._type(step.node)} node"
         if isinstance(step.operator, Formula) and name in step.operator.columns:
             words = f"= {' '.join(step.operator.columns[name].split())}"
-        return Link(step.name, name, "computed", inputs, words)
+        return ColumnLink(step.name, name, "computed", inputs, words)
 
-    def _uses(self, step: Step, names: list[str], only: set[ColumnAt] | None) -> Iterator[Use]:
+    def _uses(
+        self, step: Step, names: list[str], only: set[ColumnAt] | None
+    ) -> Iterator[ColumnUse]:
         """What decides the step's rows, or these of its columns."""
         dependence = self._dependence(step)
         decided: dict[tuple[str, str, Role], list[str]] = {}
@@ -220,7 +222,7 @@ class _Walk:
         ):
             used = ColumnAt(node, column)
             if only is None or used in only:
-                yield Use(step.node, role, used, tuple(columns), _words(role, list(columns)))
+                yield ColumnUse(step.node, role, used, tuple(columns), _words(role, list(columns)))
 
 
 def _values_among(reads: Reads) -> set[ColumnAt]:

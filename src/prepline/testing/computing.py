@@ -78,7 +78,7 @@ def _result(plan: Plan, node: str) -> Expected:
     rows = spelt_rows(plan, step, relation.table(), relation.names, MOST_EXPECTED_ROWS + 1)
     if len(rows) > MOST_EXPECTED_ROWS:
         raise TooLarge(
-            f"it gives more than {MOST_EXPECTED_ROWS:,} rows, which is the most that a test expects.",
+            f"it gives more than {MOST_EXPECTED_ROWS:,} rows, the most that a test expects.",
             node=node,
         )
     columns = {column.name: column.kind for column in relation.columns}

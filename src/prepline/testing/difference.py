@@ -1,4 +1,4 @@
-"""How a node's rows differ from those that a test expects. Values are compared as they are spelt."""
+"""How a node's rows differ from those that a test expects. Values are compared as spelt."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ Numbered = tuple[int, Row]
 
 
 @dataclass(frozen=True)
-class RowDifference:
+class RowMismatch:
     kind: Literal["changed", "missing", "extra", "moved"]
     number: int  # from 1, among the expected rows; for an extra row, among the actual ones
     expected: Row | None
@@ -22,10 +22,10 @@ class RowDifference:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Mismatch:
     columns: tuple[str, ...]  # those that both sides have, which are the ones that `rows` show
     about_columns: tuple[str, ...]
-    rows: tuple[RowDifference, ...]
+    rows: tuple[RowMismatch, ...]
 
     def __bool__(self) -> bool:
         return bool(self.about_columns or self.rows)
@@ -38,14 +38,14 @@ class Difference:
         return "; ".join([*self.about_columns, *words])
 
 
-def difference(expected: Expected, actual: Expected) -> Difference:
+def difference(expected: Expected, actual: Expected) -> Mismatch:
     shared = [name for name in expected.columns if name in actual.columns]
     wanted, found = _only(shared, expected), _only(shared, actual)
     rows = list(_paired(_lacking(wanted, found), _lacking(found, wanted)))
     if not rows and expected.in_order:
         places = enumerate(zip(wanted, found, strict=True), 1)
-        rows = [RowDifference("moved", n, old, new) for n, (old, new) in places if old != new]
-    return Difference(tuple(shared), tuple(_about_columns(expected, actual)), tuple(rows))
+        rows = [RowMismatch("moved", n, old, new) for n, (old, new) in places if old != new]
+    return Mismatch(tuple(shared), tuple(_about_columns(expected, actual)), tuple(rows))
 
 
 def _about_columns(expected: Expected, actual: Expected) -> Iterator[str]:
@@ -76,17 +76,17 @@ def _lacking(rows: list[Row], others: list[Row]) -> list[Numbered]:
     return lacking
 
 
-def _paired(missing: list[Numbered], extra: list[Numbered]) -> Iterator[RowDifference]:
+def _paired(missing: list[Numbered], extra: list[Numbered]) -> Iterator[RowMismatch]:
     """A missing row and an extra one are one changed row, where they have most in common."""
     for number, row in missing:
         likeness = [_likeness(row, other) for _, other in extra[:MOST_ROWS_APART]]
         is_the_only_one = len(missing) == len(extra) == 1 == len(row)
         if is_the_only_one or (likeness and 2 * max(likeness) >= len(row)):
             _, other = extra.pop(likeness.index(max(likeness)))
-            yield RowDifference("changed", number, row, other)
+            yield RowMismatch("changed", number, row, other)
         else:
-            yield RowDifference("missing", number, row, None)
-    yield from (RowDifference("extra", number, None, row) for number, row in extra)
+            yield RowMismatch("missing", number, row, None)
+    yield from (RowMismatch("extra", number, None, row) for number, row in extra)
 
 
 def _likeness(row: Row, other: Row) -> int:

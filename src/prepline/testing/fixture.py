@@ -25,7 +25,7 @@ _EXPECTED_PART = re.compile(r"^expected:.*\n(?:[ \t].*\n|[ \t]*\n(?=\s*^[ \t]))*
 
 class Rows(Model):
     columns: dict[str, str] = Field(min_length=1)
-    rows: list[Row] = []
+    rows: list[Row] = Field([])
 
     @model_validator(mode="after")
     def _has_whole_rows(self) -> Self:
@@ -63,8 +63,8 @@ class Fixture(Model):
     description: str | None = None
     node: str
     now: AwareDatetime
-    variables: dict[str, str | list[str] | dict[str, Any]] = {}
-    sources: dict[str, SourceRows] = {}
+    variables: dict[str, str | list[str] | dict[str, Any]] = Field({})
+    sources: dict[str, SourceRows] = Field({})
     expected: Expected
 
     @classmethod

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from prepline.errors import plural
 from prepline.testing import places
-from prepline.testing.difference import Difference
+from prepline.testing.difference import Mismatch
 from prepline.testing.fixture import Row, scalar
 from prepline.testing.running import Outcome
 
@@ -28,7 +28,7 @@ def shown_flow(outcome: Outcome) -> str:
     return (flow.relative_to(here) if flow.is_relative_to(here) else flow).as_posix()
 
 
-def diff_lines(found: Difference) -> Iterator[str]:
+def diff_lines(found: Mismatch) -> Iterator[str]:
     """An expected row starts with -, an actual one with +. Values are spelt as in the test."""
     if not found.rows:
         return

@@ -13,7 +13,7 @@ from prepline.flow.document import Flow, load
 from prepline.project import Project
 from prepline.testing import places
 from prepline.testing.computing import compute
-from prepline.testing.difference import Difference, difference
+from prepline.testing.difference import Mismatch, difference
 from prepline.testing.fixture import Fixture, read_text, with_expected
 
 Status = Literal["passed", "failed", "error", "updated"]
@@ -27,7 +27,7 @@ class Outcome:
     status: Status
     message: str = ""
     node: str | None = None
-    difference: Difference | None = None
+    difference: Mismatch | None = None
     seconds: float = 0.0
 
     @property
