@@ -17,10 +17,24 @@ if TYPE_CHECKING:
 @flow_argument
 @variables_option
 @click.option("--until", metavar="NODE", help="Run only this node and those that feed it.")
-@click.option("--engine", type=click.Choice(["duckdb"]), help="What computes the rows.")
+@click.option(
+    "--engine",
+    type=click.Choice(["duckdb", "spark"]),
+    help="What computes the rows. By default, the flow's own engine.",
+)
+@click.option(
+    "--master",
+    metavar="ADDRESS",
+    help="Where Spark runs: local[4], spark://HOST:7077, or sc://HOST:15002 for Spark Connect.",
+)
 @click.option("--dry-run", is_flag=True, help="Compute everything, and say what would be written.")
 def command(
-    flow_file: Path, variables: dict[str, str], until: str | None, engine: str | None, dry_run: bool
+    flow_file: Path,
+    variables: dict[str, str],
+    until: str | None,
+    engine: str | None,
+    master: str | None,
+    dry_run: bool,
 ) -> None:
     steps = ["Starting"]
 
@@ -33,7 +47,13 @@ def command(
 
         flow = load(flow_file)
         return run(
-            flow, variables, until=until, engine=engine, write=not dry_run, on_progress=begin
+            flow,
+            variables,
+            until=until,
+            engine=engine,
+            master=master,
+            write=not dry_run,
+            on_progress=begin,
         )
 
     try:

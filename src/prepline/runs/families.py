@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pyarrow as pa
 from sqlglot import exp
@@ -15,12 +16,13 @@ from prepline.errors import PreplineError
 from prepline.operators import parentage
 from prepline.operators.parentage import KEY
 from prepline.plan.planner import Plan
+from prepline.runs.engines import RunEngine
 from prepline.runs.outputs import Destination
-from prepline.runs.step_rows import StepRows
 
 
 class Families:
-    def __init__(self, plan: Plan, destinations: Sequence[Destination]) -> None:
+    def __init__(self, plan: Plan, engine: RunEngine, destinations: Sequence[Destination]) -> None:
+        self._rows = partial(engine.rows, plan)
         self._plan, self._engine = plan, plan.workspace.engine
         self._members = {one.node: one for one in destinations}
         self._links = {one.node: link for one in destinations if (link := one.output.parent)}
@@ -43,7 +45,7 @@ class Families:
                 matching += (name for _, name in parentage.pairs(other, children, step.relation))
         carried = [trees.named(trees.column(n), parentage.kept(n)) for n in dict.fromkeys(matching)]
         values = [*one.output.values(step.relation), *carried]
-        rows = keep(StepRows(self._plan.executor, step, values), self._engine)
+        rows = keep(self._rows(step, values), self._engine)
         self._tables[one.node] = self._all_rows[one.node] = rows.table
         if link:
             parts = {GIVEN: rows.table, CURRENT: self._tables[link.output]}

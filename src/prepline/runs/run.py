@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from prepline import trees
 from prepline.connectors.changes import counts_of
-from prepline.errors import Notice, PreplineError, about, each, unknown
+from prepline.errors import Notice, about, each
 from prepline.expressions.variables import Values
 from prepline.flow.document import Flow
 from prepline.operators.output import CHANGES
@@ -18,18 +18,13 @@ from prepline.plan.planner import Plan, open_project, values_of
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 from prepline.runs.commit import Commit
-from prepline.runs.computing import (
-    count_in_full,
-    keep_steps,
-    refuse_stand_ins,
-    settle_unread,
-    side_steps,
-)
+from prepline.runs.computing import refuse_stand_ins, side_steps
+from prepline.runs.engines import ENGINES, RunEngine, chosen, opened
 from prepline.runs.outputs import Destination, destinations, output_names
 from prepline.runs.result import OutputResult, Progress, RunResult
 from prepline.runs.staging import Stager
 
-ENGINES = ("duckdb",)
+__all__ = ["ENGINES", "run"]
 
 
 def run(
@@ -38,6 +33,7 @@ def run(
     *,
     until: str | None = None,
     engine: str | None = None,
+    master: str | None = None,
     project: Project | None = None,
     write: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
@@ -45,33 +41,39 @@ def run(
     """Run the flow on all its data, or only the node `until` and those that feed it.
 
     If anything fails before the commit, every target is as it was. With `write=False` no target is
-    locked or changed, and the result says what would have been written.
+    locked or changed, and the result says what would have been written. The `engine` is by default the
+    flow's own. `master` says where Spark runs, in place of the one in prepline.toml.
     """
     started = time.perf_counter()
-    if engine is not None and engine not in ENGINES:
-        raise PreplineError(unknown("engine", engine, ENGINES))
+    engine = chosen(flow, engine, master)
     project, given = open_project(flow, variables, project)
     values = values_of(flow, given)
     values.check_all()
-    with Workspace(project, flow.header.time_zone) as workspace:
+    with (
+        Workspace(project, flow.header.time_zone) as workspace,
+        closing(opened(engine, workspace, master)) as computer,
+    ):
         flow = expanded(flow, values, workspace)
         targets = destinations(flow, workspace, values, output_names(flow, until))
-        work = _Run(workspace, flow, values, targets, until, on_progress)
+        work = _Run(workspace, computer, flow, values, targets, until, on_progress)
         result = attempt(work.write if write else work.rehearse)
-    return replace(result, seconds=time.perf_counter() - started)
+        result.notices.extend(computer.remarks())
+    return replace(result, seconds=time.perf_counter() - started, engine=engine)
 
 
 class _Run:
     def __init__(
         self,
         workspace: Workspace,
+        engine: RunEngine,
         flow: Flow,
         values: Values,
         targets: list[Destination],
         until: str | None,
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
-        self._new_plan = partial(Plan, workspace, flow, values)
+        self._engine = engine
+        self._new_plan = lambda: engine.adopt(Plan(workspace, flow, values))
         self._targets, self._until, self._on_progress = targets, until, on_progress
         self._done = 0
         later = [t for t in targets if not t.target.stages_aside or t.output.parent]
@@ -84,7 +86,7 @@ class _Run:
         with Commit(self._targets) as commit:
             plan = self._new_plan()
             result = self._computed(plan)
-            outputs = Stager(plan, self._targets, self._begin).stage(commit)
+            outputs = Stager(plan, self._engine, self._targets, self._begin).stage(commit)
             self._begin("Committing", is_commit=True)
             commit.commit()
         return _with_outputs(replace(result, is_written=bool(outputs)), outputs)
@@ -110,8 +112,7 @@ class _Run:
         ends = each([*names, *last], plan.step)
         sides, notices = side_steps(plan, ends) if self._until is None else ([], [])
         refuse_stand_ins([*ends, *sides])
-        settle_unread(ends)
-        keep_steps(plan, ends)
+        self._engine.prepare(plan, ends, sides)
         notices = [*plan.executor.notices(*ends, *sides), *notices]
         if not ends:
             notices.append(
@@ -120,12 +121,12 @@ class _Run:
         row_counts = {}
         for name in last:
             self._begin(f"Computing {name}", name)
-            row_counts[name] = count_in_full(plan, plan.step(name))
+            row_counts[name] = self._engine.count_in_full(plan, plan.step(name))
         return RunResult([], notices, False, row_counts)
 
     def _rehearsed(self, plan: Plan, one: Destination) -> OutputResult:
         self._begin(f"Computing {one.node}", one.node)
-        rows = count_in_full(plan, plan.step(one.node))
+        rows = self._engine.count_in_full(plan, plan.step(one.node))
         step = plan.step(f"{one.node}.{CHANGES}")
         change = trees.column(step.relation.names[0])
         tally = step.relation.select(change, trees.count_rows()).group_by(change)

@@ -1,7 +1,8 @@
-"""Computes the rows of a run's outputs on DuckDB, and hands them to their targets."""
+"""Computes the rows of a run's outputs, and hands them to their targets."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from prepline.columns import Column
 from prepline.connectors.fitting import fit, fitted
@@ -10,15 +11,20 @@ from prepline.connectors.target import Field, Write
 from prepline.errors import about
 from prepline.plan.planner import Plan
 from prepline.runs.commit import Commit
+from prepline.runs.engines import RunEngine
 from prepline.runs.outputs import Destination
 from prepline.runs.result import OutputResult
-from prepline.runs.step_rows import StepRows
 
 
 class Stager:
     def __init__(
-        self, plan: Plan, destinations: Sequence[Destination], begin: Callable[[str, str], None]
+        self,
+        plan: Plan,
+        engine: RunEngine,
+        destinations: Sequence[Destination],
+        begin: Callable[[str, str], None],
     ) -> None:
+        self._rows = partial(engine.rows, plan)
         self._plan, self._engine = plan, plan.workspace.engine
         self._destinations = destinations
         self._begin = begin
@@ -28,7 +34,7 @@ class Stager:
         if any(one.output.parent for one in destinations):
             from prepline.runs.families import Families
 
-            self._families = Families(plan, destinations)
+            self._families = Families(plan, engine, destinations)
 
     def stage(self, commit: Commit) -> list[OutputResult]:
         """No database is touched until every source has been read."""
@@ -56,7 +62,7 @@ class Stager:
     def _prepared(self, one: Destination) -> Write:
         step = self._plan.step(one.node)
         columns = tuple(Column(column.name, column.type) for column in step.relation.columns)
-        rows = StepRows(self._plan.executor, step, step.relation.visible(ordered=False).selects)
+        rows = self._rows(step, step.relation.visible(ordered=False).selects)
         write = one.output.write(one.target, columns, rows)
         key = (one.target.store, one.target.name)
         if not one.target.fits_rows and key not in self._fields:

@@ -1,0 +1,156 @@
+"""Spark's reading of files, with each row's place in them."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from prepline.columns import HIDDEN, Column
+from prepline.engines.spark.queries import STAYS_IN_PLACE
+from prepline.engines.spark.text import literally
+from prepline.engines.spark.types import Refused, Type, name
+from prepline.engines.spark.values import text
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+
+# Columns beside a file's own. The last two are named as DuckDB names them.
+PLACE, FILE_NUMBER, ROW_IN_FILE = f"{HIDDEN}place", "file_index", "file_row_number"
+PLACES_IN_A_FILE = 1 << 40
+ROWS_IN_A_TASK = 1 << 33  # above these bits, `monotonically_increasing_id` holds the task's number
+BYTES_LOOKED_AT = 1 << 18
+_FILE = f"{HIDDEN}file"
+_views = itertools.count(1)
+
+
+def view(rows: "DataFrame") -> str:
+    """A name for SQL to read the rows by."""
+    rows.createOrReplaceTempView(named := f"{HIDDEN}view_{next(_views)}")
+    return named
+
+
+def address(path: Path) -> str:
+    """Hadoop takes no escapes, and without the scheme it would look in the cluster's own store."""
+    return unquote(path.as_uri())
+
+
+def reader(spark: "SparkSession") -> "DataFrameReader":
+    return spark.read.option("__globPaths__", "false")  # a name may hold [ or {
+
+
+@dataclass(frozen=True)
+class Scan(ABC):
+    paths: Sequence[Path]
+    columns: Sequence[Column]
+
+    @abstractmethod
+    def require_readable(self, wanted: Collection[str]) -> None: ...
+
+    @abstractmethod
+    def sql(self, spark: "SparkSession", wanted: Collection[str]) -> str: ...
+
+    def _selected(self, values: dict[str, str], rows: str, wanted: Collection[str]) -> str:
+        """`rows` have the column `_FILE`, and `values` the place within a file."""
+        number = "0L"
+        if len(self.paths) > 1 and {PLACE, FILE_NUMBER} & {*wanted}:
+            listed = ", ".join(
+                f"({text(address(path).removeprefix('file:').lstrip('/'))}, {number}L)"
+                for number, path in enumerate(self.paths)
+            )
+            own = rf"url_decode(replace(regexp_replace({_FILE}, '^file:/*', ''), '+', '%2B'))"
+            rows += f" LEFT JOIN (VALUES {listed}) AS files({_FILE}_name, {_FILE}_number)"
+            rows += f" ON {_FILE}_name = {own}"
+            number = f"coalesce({_FILE}_number, raise_error('a file has an unexpected name'))"
+        values |= {FILE_NUMBER: number, PLACE: f"{number} * {PLACES_IN_A_FILE} + {values[PLACE]}"}
+        columns = [f"{sql} AS {name(alias)}" for alias, sql in values.items() if alias in wanted]
+        return f"SELECT {', '.join(columns) or '0 AS none'} FROM {rows}"
+
+
+@dataclass(frozen=True)
+class ParquetScan(Scan):
+    types: Sequence[Type]  # of the file's own columns, which come first
+
+    def _read(self, wanted: Collection[str]) -> dict[str, Type]:
+        pairs = zip(self.columns, self.types, strict=False)
+        return {column.name: type for column, type in pairs if column.name in wanted}
+
+    def require_readable(self, wanted: Collection[str]) -> None:
+        for type in self._read(wanted).values():
+            if not type.is_native and type.kind not in ("unsigned", "null"):
+                raise Refused(f"the type {type.id} in a Parquet file")
+
+    def sql(self, spark: "SparkSession", wanted: Collection[str]) -> str:
+        read = self._read(wanted)
+        empty = {
+            column: "CAST(NULL AS INT)" for column, type in read.items() if type.kind == "null"
+        }
+        fields = [f"{name(c)} {type.spark}" for c, type in read.items() if c not in empty]
+        schema = ", ".join(fields) or f"{HIDDEN}none INT"
+        rows = reader(spark).schema(schema).parquet(*map(address, self.paths))
+        hidden = (f"_metadata.file_path AS {_FILE}", f"_metadata.row_index AS {ROW_IN_FILE}")
+        values = {column: name(column) for column in (*read, ROW_IN_FILE)} | empty
+        return self._selected(
+            values | {PLACE: ROW_IN_FILE}, view(rows.selectExpr("*", *hidden)), wanted
+        )
+
+
+@dataclass(frozen=True)
+class CsvScan(Scan):
+    """Spark's own reader mends what is irregular without a word, such as bytes that are not UTF-8.
+    So the file is read as lines, and one that is not a whole, regular row fails the query."""
+
+    delimiter: str
+    has_header: bool
+    pads_rows: bool
+    keeps_quoted_empty: bool
+
+    def require_readable(self, wanted: Collection[str]) -> None:
+        with self.paths[0].open("rb") as file:
+            lines = file.read(BYTES_LOOKED_AT).splitlines()[:-1]
+        if any(line.count(b'"') % 2 and f'{self.delimiter}"'.encode() in line for line in lines):
+            raise Refused("line breaks inside values")
+
+    def sql(self, spark: "SparkSession", wanted: Collection[str]) -> str:
+        names = [column.name for column in self.columns if column.name not in (PLACE, FILE_NUMBER)]
+        width, mark = len(names), literally(self.delimiter)
+        field = f'(?:"(?:[^"]++|"")*+"|(?! *")[^{mark}]*+)'
+        regular = text(rf"\A{field}(?:{mark}{field})*+\z")
+        fields = (
+            "CASE WHEN NOT is_valid_utf8(value) THEN NULL "
+            f"""WHEN NOT contains(value, '"') THEN split(value, {text(mark)}) """
+            f"WHEN value RLIKE {regular} THEN "
+            f"regexp_extract_all(concat(value, {text(self.delimiter)}), {text(f'({field}){mark}')}) END"
+        )
+        lines = (
+            reader(spark)
+            .text([address(path) for path in self.paths])
+            .selectExpr(
+                "value = '' AS is_empty",
+                f"{fields} AS fields",
+                f"_metadata.file_path AS {_FILE}",
+                # A piece of a file has fewer lines than bytes, so this rises from piece to piece.
+                f"_metadata.file_block_start + monotonically_increasing_id() % {ROWS_IN_A_TASK} AS at",
+            )
+        )
+        fits = (
+            f"size(fields) {'<=' if self.pads_rows else '='} {width} "
+            f"OR size(fields) = {width + 1} AND fields[{width}] = ''"
+        )
+        test = (
+            f"CASE WHEN is_empty OR {'at = 0' if self.has_header else 'FALSE'} THEN FALSE "
+            f"WHEN {fits} THEN TRUE ELSE raise_error('a line is not a regular row') END"
+        )
+        values = {own: self._cell(f"get(fields, {place})") for place, own in enumerate(names)}
+        rows = view(lines.where(f"{test} AND {STAYS_IN_PLACE}"))
+        return self._selected(values | {PLACE: "at"}, rows, wanted)
+
+    def _cell(self, field: str) -> str:
+        inside = f"""replace(substring({field}, 2, length({field}) - 2), '""', '"')"""
+        empty = "('')" if self.keeps_quoted_empty else """('', '""')"""
+        return (
+            f"CASE WHEN {field} IN {empty} THEN NULL "
+            f"""WHEN startswith({field}, '"') THEN {inside} ELSE {field} END"""
+        )

@@ -1,0 +1,210 @@
+"""A Spark session for one run: quiet, interruptible, and gone when the run is."""
+
+import logging
+import os
+import re
+import subprocess
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from prepline.engines.jobs import current_job
+from prepline.engines.spark.cluster import Cluster
+from prepline.engines.spark.dialect import SETTINGS
+from prepline.errors import Cancelled, PreplineError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+SECONDS_BETWEEN_INTERRUPTS = 0.2
+SECONDS_TO_EXIT = 10
+# Below this, compiling hot code well takes longer than it saves.
+MOST_BYTES_WITH_A_QUICK_START = 32_000_000
+_SPLIT = str(64 << 20)
+FILE_SETTINGS = {
+    # Each task reads one piece of one file, so that a row's number in its task tells its place.
+    "spark.sql.files.maxPartitionBytes": _SPLIT,
+    "spark.sql.files.openCostInBytes": _SPLIT,
+    "spark.sql.files.maxPartitionNum": str(2**31 - 1),
+    "spark.sql.files.maxRecordsPerFile": "0",
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    **{
+        f"spark.sql.parquet.{kind}RebaseModeIn{way}": "CORRECTED"
+        for kind in ("datetime", "int96")
+        for way in ("Read", "Write")
+    },
+}
+_ONE_JVM = threading.Lock()  # PySpark has room for one in a process
+
+
+class SparkError(PreplineError):
+    """Spark refused a query, or failed while running it."""
+
+    def __init__(self, details: str) -> None:
+        # The last cause is the one about the data, and its advice is about Spark's own SQL.
+        causes = re.findall(r"\[([A-Z_.]{6,})\] (.*?)(?: SQLSTATE|\n\s*at |$)", details, re.DOTALL)
+        self.condition, message = causes[0] if causes else ("", details.partition("\n\tat ")[0])
+        message = re.split(r" (?:Use [`']try_|If necessary set)", message)[0]
+        super().__init__(" ".join(message.split())[:600])
+
+
+def launch_settings(cluster: Cluster, folder: Path, size: int) -> dict[str, str]:
+    """For a driver that starts here, and reads about `size` bytes."""
+    java = "-Xss16m -XX:+UseParallelGC"
+    settings = {
+        "spark.master": cluster.master or "local[*]",
+        "spark.app.name": "Prepline",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.warehouse.dir": (folder / "warehouse").as_uri(),
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.driver.memory": "4g",
+    }
+    if cluster.is_local:
+        java += " -XX:TieredStopAtLevel=1" * (size < MOST_BYTES_WITH_A_QUICK_START)
+        settings |= {
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.local.dir": str(folder),
+            "spark.sql.shuffle.partitions": str(max(os.cpu_count() or 1, size >> 25)),
+        }
+    return settings | {"spark.driver.defaultJavaOptions": java} | cluster.conf
+
+
+class Session:
+    """It starts when it is first used, so that a flow's own problems are reported at once."""
+
+    def __init__(self, cluster: Cluster, scratch: Path) -> None:
+        self.cluster, self._scratch = cluster, scratch
+        self.expected_bytes = MOST_BYTES_WITH_A_QUICK_START
+        self._spark: SparkSession | None = None
+        self._closing = ExitStack()
+
+    @property
+    def has_started(self) -> bool:
+        return self._spark is not None
+
+    def close(self) -> None:
+        self._closing.close()
+
+    @contextmanager
+    def working(self) -> Iterator["SparkSession"]:
+        """Cancelling the current job interrupts what is done inside."""
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
+
+        job, wakes, is_done = current_job(), threading.Event(), threading.Event()
+        tag = f"prepline-{os.urandom(8).hex()}"
+
+        def interrupt(spark: "SparkSession") -> None:
+            wakes.wait()
+            while not is_done.wait(SECONDS_BETWEEN_INTERRUPTS):
+                with suppress(Py4JError, PySparkException):
+                    spark.interruptTag(tag)
+
+        try:
+            job.check()
+            spark = self._spark = self._spark or self._start()
+            spark.clearTags()
+            spark.addTag(tag)
+            threading.Thread(target=interrupt, args=[spark], daemon=True).start()
+            with job.task(wakes.set):
+                yield spark
+        except (Py4JError, PySparkException) as error:
+            if job.is_cancelled:
+                raise Cancelled from None
+            raise SparkError(str(error)) from None
+        finally:
+            is_done.set()
+            wakes.set()
+
+    def _start(self) -> "SparkSession":
+        from pyspark.logger import PySparkLogger
+        from pyspark.sql import SparkSession
+
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+            PySparkLogger.getLogger(name).disabled = True  # they repeat each error, with its stack
+        logging.getLogger("py4j").setLevel(logging.CRITICAL)
+        self.cluster.require_an_answer()
+        given = {}
+        if self.cluster.is_connect:
+            spark, given = self._connected(), self.cluster.conf
+        elif not self.cluster.master and (own := SparkSession.getActiveSession()):
+            spark = own.newSession()  # the caller's, as in a notebook, with settings of our own
+        else:
+            spark = self._launched()
+        for key, value in (given | SETTINGS | FILE_SETTINGS).items():
+            spark.conf.set(key, value)
+        return spark
+
+    def _connected(self) -> Any:
+        from pyspark.sql.connect.session import SparkSession
+
+        spark = SparkSession(self.cluster.master or "")
+        spark.client.set_retry_policies([_few_retries()])
+        self._closing.callback(spark.stop)
+        return spark
+
+    def _launched(self) -> "SparkSession":
+        from pyspark import SparkConf, SparkContext
+        from pyspark.errors import PySparkRuntimeError
+        from pyspark.java_gateway import launch_gateway
+        from pyspark.sql import SparkSession
+
+        while not _ONE_JVM.acquire(timeout=SECONDS_BETWEEN_INTERRUPTS):
+            current_job().check()
+        self._closing.callback(_ONE_JVM.release)
+        if SparkContext._gateway:
+            raise PreplineError(
+                "this program has started Spark already. Give no master, to use that one."
+            )
+        settings = launch_settings(self.cluster, self._scratch, self.expected_bytes)
+        conf, log = SparkConf(loadDefaults=False).setAll([*settings.items()]), self._scratch / "log"
+        try:
+            with log.open("wb") as file:
+                gateway = launch_gateway(conf, {"stdout": file, "stderr": file})  # type: ignore[no-untyped-call]
+        except PySparkRuntimeError:
+            said = log.read_text(errors="replace").partition("\n\tat ")[0].split()
+            raise PreplineError(
+                f"Spark did not start: {' '.join(said)[-400:]} It needs Java 17 or later."
+            ) from None
+        self._closing.callback(_end, gateway)
+        current_job().check()
+        context = SparkContext(gateway=gateway, conf=conf)
+        self._closing.callback(_stop, context)
+        return SparkSession(context)
+
+
+def _few_retries() -> Any:
+    """By default, a server that has gone is tried for ten minutes."""
+    from pyspark.sql.connect.client.retries import DefaultPolicy
+
+    return DefaultPolicy(max_retries=8, max_backoff=5000)
+
+
+def _stop(context: Any) -> None:
+    from py4j.protocol import Py4JError
+
+    with suppress(Py4JError, OSError):  # it may have crashed
+        context.stop()
+
+
+def _end(gateway: Any) -> None:
+    """PySpark would keep the JVM, and its memory, for as long as this process lives."""
+    from pyspark import SparkContext
+    from pyspark.sql import SparkSession
+
+    gateway.close()
+    gateway.proc.stdin.close()  # on which it exits
+    try:
+        gateway.proc.wait(SECONDS_TO_EXIT)
+    except subprocess.TimeoutExpired:
+        gateway.proc.kill()
+    SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+    SparkSession._instantiatedSession = SparkSession._activeSession = None

@@ -1,0 +1,1 @@
+"""Runs on Spark. The plan is built and typed by DuckDB, and its rows are computed in the cluster."""
