@@ -14,15 +14,19 @@ from prepline.errors import PreplineError
 from prepline.server import (
     comparing,
     editing,
+    exporting,
     forms,
     home,
     importing,
+    lineage,
     page,
     palette,
+    production,
     results,
     running,
     session,
     states,
+    testing,
     tracing,
     trusting,
     uploads,
@@ -52,9 +56,12 @@ ROUTERS = [
         trusting,
         comparing,
         tracing,
+        exporting,
+        lineage,
+        testing,
     )
 ]
-TEAM_ROUTERS = [*ROUTERS, signing_in.router, own_account.router, admin.router]
+TEAM_ROUTERS = [*ROUTERS, signing_in.router, own_account.router, admin.router, *production.ROUTERS]
 
 
 def create_app(

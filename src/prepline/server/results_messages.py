@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from prepline.operators.base import Display
 from prepline.preview.answer import Fidelity, Next
 from prepline.preview.changes import Change
+from prepline.preview.previewer import DEFAULT_LIMIT
 from prepline.preview.result import Result
 from prepline.preview.spelling import text_rows
 from prepline.server.messages import ColumnInfo, Message, Problem, TriedValues
@@ -19,6 +20,7 @@ Side = Literal["input", "output"]
 # Only what fills the screen comes with an answer. The page asks for the rest as it scrolls.
 FIRST_ROWS, FIRST_COLUMNS = 100, 40
 MOST_CHARACTERS_IN_A_CELL = 300
+_CONFINED = f", of which viewers see the first {DEFAULT_LIMIT:,}"
 
 
 class Question(BaseModel):
@@ -65,6 +67,7 @@ class Answer(Message):
     @classmethod
     def of(cls, result: Result, key: str) -> Self:
         preview = result.preview
+        is_cut_short = result.is_confined and (preview.row_count or 0) > result.held
         corner = preview.table.select(range(min(len(preview.columns), FIRST_COLUMNS)))
         return cls(
             key=key,
@@ -73,7 +76,7 @@ class Answer(Message):
             held=result.held,
             reach=result.held if result.is_all_held else preview.row_count or result.held,
             fidelity=preview.fidelity,
-            statement=preview.statement,
+            statement=preview.statement + (_CONFINED if is_cut_short else ""),
             next=preview.next,
             row_count=preview.row_count,
             types_provisional=preview.types_provisional,

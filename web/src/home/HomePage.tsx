@@ -1,5 +1,5 @@
 import { Button, Loader, Skeleton, TextInput } from "@mantine/core";
-import { useDocumentTitle } from "@mantine/hooks";
+import { useDocumentTitle, useWindowEvent } from "@mantine/hooks";
 import {
   IconAlertTriangle,
   IconBulb,
@@ -11,14 +11,13 @@ import {
 } from "@tabler/icons-react";
 import { useEffect, useState } from "react";
 import { answer, api, type Schemas } from "../api/client";
-import logo from "../logo.svg";
 import { notifyError } from "../notify";
 import { importDefinition, isDefinition } from "../shell/importing";
 import { Message } from "../shell/Message";
 import { matching } from "../shell/matching";
 import { NameDialog } from "../shell/NameDialog";
 import { linkTo, navigate } from "../shell/navigation";
-import { ThemeButton } from "../shell/ThemeButton";
+import { may, Only } from "../team/session";
 import { capitalised, messageOf, plural } from "../words";
 import "./home.css";
 
@@ -30,9 +29,10 @@ async function create(route: "/api/flows" | "/api/examples", name: string) {
   return true;
 }
 
-async function importDropped(event: React.DragEvent) {
+async function importDropped(event: DragEvent) {
   event.preventDefault();
-  for (const file of [...event.dataTransfer.files]) {
+  if (!may("editor")) return;
+  for (const file of [...(event.dataTransfer?.files ?? [])]) {
     if (await isDefinition(file)) await importDefinition(file);
     else notifyError(new Error(`To read ${file.name}, open a flow and drop it there.`));
   }
@@ -44,39 +44,32 @@ export function HomePage() {
   const [isNaming, setIsNaming] = useState(false);
   const [query, setQuery] = useState("");
   useDocumentTitle("Prepline");
+  useWindowEvent("dragover", (event) => event.preventDefault());
+  useWindowEvent("drop", importDropped);
   useEffect(() => {
     answer(api.GET("/api/home")).then(setHome, (cause) => setError(messageOf(cause)));
   }, []);
 
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: "Add a file" in a flow does the same
-    <div className="home" onDragOver={(event) => event.preventDefault()} onDrop={importDropped}>
-      <header className="toolbar">
-        <span className="toolbar-home">
-          <img src={logo} alt="" width={24} height={24} />
-          <b>Prepline</b>
-        </span>
-        <span className="toolbar-space" />
-        <ThemeButton />
-      </header>
-      <main>
-        <div className="home-heading">
-          <div>
-            <h1>Flows</h1>
-            <p className="quiet">
-              <IconFolder size={15} aria-hidden /> {home?.folder}
-            </p>
-          </div>
-          {home && home.flows.length > FLOWS_WORTH_A_SEARCH && (
-            <TextInput
-              size="sm"
-              aria-label="Search flows"
-              placeholder="Search flows"
-              leftSection={<IconSearch size={15} aria-hidden />}
-              value={query}
-              onChange={(event) => setQuery(event.currentTarget.value)}
-            />
-          )}
+    <main>
+      <div className="home-heading">
+        <div>
+          <h1>Flows</h1>
+          <p className="quiet">
+            <IconFolder size={15} aria-hidden /> {home?.folder}
+          </p>
+        </div>
+        {home && home.flows.length > FLOWS_WORTH_A_SEARCH && (
+          <TextInput
+            size="sm"
+            aria-label="Search flows"
+            placeholder="Search flows"
+            leftSection={<IconSearch size={15} aria-hidden />}
+            value={query}
+            onChange={(event) => setQuery(event.currentTarget.value)}
+          />
+        )}
+        <Only to="editor">
           <Button
             size="sm"
             leftSection={<IconPlus size={16} aria-hidden />}
@@ -84,14 +77,16 @@ export function HomePage() {
           >
             New flow
           </Button>
-        </div>
-        {error ? (
-          <Message icon={IconPlugOff} title="The flows could not be listed" isError>
-            {error}
-          </Message>
-        ) : home ? (
-          <>
-            <Flows flows={home.flows} query={query} />
+        </Only>
+      </div>
+      {error ? (
+        <Message icon={IconPlugOff} title="The flows could not be listed" isError>
+          {error}
+        </Message>
+      ) : home ? (
+        <>
+          <Flows flows={home.flows} query={query} />
+          <Only to="editor">
             <h2>Examples</h2>
             <p className="quiet">Each is copied into this folder, with generated data.</p>
             <div className="home-examples">
@@ -99,11 +94,11 @@ export function HomePage() {
                 <Example key={example.name} example={example} />
               ))}
             </div>
-          </>
-        ) : (
-          <Skeleton height={190} radius={10} role="status" aria-label="Listing the flows" />
-        )}
-      </main>
+          </Only>
+        </>
+      ) : (
+        <Skeleton height={190} radius={10} role="status" aria-label="Listing the flows" />
+      )}
       {isNaming && (
         <NameDialog
           title="New flow"
@@ -113,7 +108,7 @@ export function HomePage() {
           onName={(name, onError) => create("/api/flows", name).catch(onError)}
         />
       )}
-    </div>
+    </main>
   );
 }
 
@@ -125,6 +120,7 @@ function Flows({ flows, query }: { flows: Schemas["FlowEntry"][]; query: string 
       <div className="home-flows">
         <Message icon={IconSchema} title={flows.length ? "No flow matches" : "No flows here yet"}>
           {!flows.length &&
+            may("editor") &&
             "A flow reads files or tables, reshapes their rows, and writes the result. Start a new one, or open an example."}
         </Message>
       </div>

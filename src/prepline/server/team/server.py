@@ -11,6 +11,7 @@ from prepline.errors import PreplineError
 from prepline.project import Project
 from prepline.runs.state import State
 from prepline.runs.switches import governed
+from prepline.server import production
 from prepline.server.access import LOOPBACK
 from prepline.server.app import TEAM_ROUTERS, create_app
 from prepline.server.context import Studio
@@ -44,6 +45,7 @@ class TeamServer(Host):
             listener = opened.enter_context(listen(host, port))
             self.studio = Studio(governed(project, self.state), self.state)
             opened.callback(lambda: self.unsaved.extend(self.studio.close()))
+            opened.enter_context(production.services(self.studio))
             self.app = create_app(self.studio, self.team, TEAM_ROUTERS)
             self.app.add_middleware(SessionMiddleware, **self.team.cookie_settings())
             super().__init__(self.app, listener, limits, proxies)
