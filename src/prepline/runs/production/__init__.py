@@ -1,0 +1,1 @@
+"""Unattended runs: published versions, schedules, the queue and its history."""
