@@ -6,14 +6,8 @@ from pathlib import Path
 from prepline.errors import PreplineError
 from prepline.files import replace_text
 
-
-class Untrusted(PreplineError):
-    def __init__(self, code: str) -> None:
-        super().__init__(
-            "this Python code has not been run, because it can do whatever you can on this "
-            "machine. Read it, and then choose Trust."
-        )
-        self.code = code
+# What a new Python node holds. It does nothing, so it needs no trust.
+STARTING_CODE = "def transform(rows, *others):\n    return rows\n"
 
 
 class Trust:
@@ -24,10 +18,13 @@ class Trust:
 
     def require(self, code: str) -> None:
         if not self.has(code):
-            raise Untrusted(code)
+            raise PreplineError(
+                "this Python code has not been run, because it can do whatever you can on this "
+                "machine. Read it, and then choose Trust."
+            )
 
     def has(self, code: str) -> bool:
-        return self._mark(code).exists()
+        return code == STARTING_CODE or self._mark(code).exists()
 
     def add(self, code: str) -> None:
         if not self.has(code):
@@ -35,5 +32,12 @@ class Trust:
 
     def _mark(self, code: str) -> Path:
         # The same code can mean something else beside another project's files.
-        named = f"{self._root}\0{code}".encode(errors="replace")
+        named = f"{self._root}\0{code}".encode(errors="surrogatepass")
         return self._folder / hashlib.sha256(named).hexdigest()
+
+
+def users_trust_folder() -> Path:
+    import click
+
+    # The dot keeps flows from writing there, even where the project is the home folder.
+    return Path(click.get_app_dir("prepline"), ".trusted")

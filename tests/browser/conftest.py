@@ -25,12 +25,12 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def start_server():
+def start_server(tmp_path_factory):
     """Starts a server on a project folder."""
     started = []
 
     def start(root):
-        server = LocalServer(Project.at(root), port=0)
+        server = LocalServer(Project.at(root), 0, tmp_path_factory.mktemp("trust"))
         thread = threading.Thread(target=server.serve, daemon=True)
         thread.start()
         started.append((server, thread))

@@ -21,7 +21,11 @@ from prepline.server.forms.vocabulary import vocabulary
 
 def test_every_operator_has_a_form_that_axe_accepts(designer):
     def wired(kind):
-        wires = ((s.name, "[orders]" if s.takes_many else "orders") for s in slots_of(kind))
+        wires = (
+            (s.name, "[orders]" if s.takes_many else "orders")
+            for s in slots_of(kind)
+            if not s.is_named
+        )
         return "".join(f", {slot}: {source}" for slot, source in wires)
 
     operators = all_operators()
@@ -302,7 +306,7 @@ def test_label_name_description_and_checkpoint(designer):
     )
     press(form, "Remove “colour”")
     field(form, "Label").fill("<b>First</b> one")
-    press(form, "Name, notes and checkpoint")
+    press(form, "Name, checkpoint and disabling")
     field(form, "Description").fill("For the board")
     segment(form, "Off")
     field(form, "Disable this node").check()

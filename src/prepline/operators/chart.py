@@ -1,5 +1,7 @@
 import json
 import math
+from datetime import UTC, datetime
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
@@ -9,7 +11,7 @@ from prepline import trees
 from prepline.columns import MOMENTS, NUMBERS, Column
 from prepline.errors import PreplineError, about
 from prepline.operators.base import Built, Context, Display, Operator
-from prepline.operators.chart_specs import Axis, vega_lite
+from prepline.operators.chart_specs import Axis, text_of, vega_lite
 from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.measures import Statistic, measured, number_in
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
@@ -20,7 +22,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _MEASURED = ("bar", "line", "area", "pie", "heat_map", "counter")
-_WITH_X = ("bar", "line", "area", "pie", "heat_map", "scatter", "histogram", "box")
+_GROUPED = ("bar", "line", "area", "pie", "heat_map", "box")
+_WITH_X = (*_GROUPED, "scatter", "histogram")
 SCATTER_CELLS = 60  # along each axis
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 
@@ -37,6 +40,9 @@ class Chart(Operator, WithChoices):
         "bar", "line", "area", "scatter", "pie", "histogram", "box", "heat_map", "counter"
     ] = Field("bar", description="A scatter draws points that lie close together as one, larger.")
     x: ColumnName | None = only_for("kind", _WITH_X, "The column along the bottom.", needed=True)
+    period: Literal["year", "quarter", "month", "week", "day"] | None = only_for(
+        "kind", _GROUPED, "Where `x` holds dates, those of each period are drawn as one."
+    )
     y: ColumnName | None = only_for(
         "kind", [*_MEASURED, "scatter", "box"], "The values. Without one, rows are counted."
     )
@@ -71,10 +77,10 @@ class Chart(Operator, WithChoices):
 
         def draw(table: "pa.Table") -> Display:
             records = [
-                {role: row[name] for role, name in names.items()} for row in table.to_pylist()
+                _drawable({role: row[name] for role, name in names.items()}, axes)
+                for row in table.to_pylist()
             ]
-            spec = vega_lite(self.kind, axes, _drawable(records, axes))
-            return Display("chart", json.dumps(spec))
+            return Display("chart", json.dumps(vega_lite(self.kind, axes, records)))
 
         return Built(query, Order(tuple(map(OrderKey, hidden))), draw=draw)
 
@@ -101,7 +107,7 @@ class Chart(Operator, WithChoices):
                 parts["series"] = (self.series, trees.column("series"))
                 cells.append(trees.column("series"))
             return _with_ranges(rows, values, self.series), cells, parts | {"size": count}
-        groups = ({"x": (self.x, trees.column(self.x))} if self.x else {}) | series
+        groups = ({"x": (self.x, self._across(rows))} if self.x else {}) | series
         keys: list[exp.Expr] = [value.copy() for _, value in groups.values()]
         if self.kind == "box":
             y = self._number(rows, "y")
@@ -122,6 +128,13 @@ class Chart(Operator, WithChoices):
                 else count
             )
         return rows.table(), keys, {**groups, "y": measure}
+
+    def _across(self, rows: Relation) -> exp.Expr:
+        column = self._column(rows, "x")
+        value = trees.column(column.name)
+        if not self.period or column.kind not in MOMENTS:
+            return value
+        return trees.cast(trees.call("date_trunc", trees.text(self.period), value), "DATE")
 
     def _column(self, rows: Relation, setting: str) -> Column:
         if (name := getattr(self, setting)) is None:
@@ -165,15 +178,28 @@ def _scale(kind: str) -> str:
     return "quantitative" if kind in NUMBERS else "temporal" if kind in MOMENTS else "nominal"
 
 
-def _drawable(records: list[dict[str, Any]], axes: dict[str, Axis]) -> list[dict[str, Any]]:
-    def plain(value: Any, axis: Axis) -> Any:
-        if value is None:
-            return None
-        if axis.scale == "quantitative":
-            return float(value) if math.isfinite(value) else None
-        return str(value)
+def _drawable(row: dict[str, Any], axes: dict[str, Axis]) -> dict[str, Any]:
+    """Each value twice: as a place on its axis, and as text that keeps every digit."""
+    places = {role: _place(value, axes[role]) for role, value in row.items()}
+    return places | {text_of(role): _spelt(value, role) for role, value in row.items()}
 
-    return [{role: plain(value, axes[role]) for role, value in row.items()} for row in records]
+
+def _place(value: Any, axis: Axis) -> float | str | None:
+    if value is None:
+        return None
+    if axis.scale == "quantitative":
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, datetime):  # axes are in UTC, so the browser's zone shifts nothing
+        return value.replace(tzinfo=UTC).isoformat(timespec="milliseconds")
+    return str(value)
+
+
+def _spelt(value: Any, role: str) -> str:
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    # What is grouped by may be a year or a code, which takes no thousands separator.
+    is_amount = isinstance(value, int | float | Decimal) and role not in ("x", "x2", "series")
+    return f"{value:,}" if is_amount else str(value)
 
 
 OPERATOR = Chart

@@ -22,7 +22,6 @@ class Card(Message):
     type: str
     label: str | None
     summary: str | None = Field(description="Null while its settings have problems.")
-    is_disabled: bool
     position: tuple[int, int]
     slots: list[Slot] = Field(description="The settings that take wires.")
     inputs: list[Wire]
@@ -88,7 +87,6 @@ def _card(name: str, node: Node, position: layout.Point) -> Card:
         type=str(node.settings.get("type", "")),
         label=label if isinstance(label, str) else None,
         summary=node.operator.summary() if node.operator else None,
-        is_disabled=node.is_disabled,
         position=position,
         slots=list(slots_of(node.kind)),
         inputs=[Wire(source=w.text, node=name, slot=str(w.location[0])) for w in node.inputs],

@@ -20,6 +20,7 @@ import { Message } from "../shell/Message";
 import { openDialog, useShell } from "../shell/ui";
 import { edit, joinPort, useDesigner } from "../store";
 import { kept } from "../store/mapping";
+import { may } from "../team/session";
 import { CardNode } from "./CardNode";
 import { ContextMenu, useContextMenu } from "./ContextMenu";
 import { CARD, edgesOf, kindOf, nameOf, nodesOf, type WireEdge } from "./elements";
@@ -44,9 +45,14 @@ export function Canvas() {
   useLayoutEffect(() => setView(firstView()), []);
 
   return (
-    <section className="canvas" aria-label="Canvas" {...handlers} onContextMenu={menu.open}>
+    <section
+      className="canvas"
+      aria-label="Canvas"
+      {...(may("editor") && handlers)}
+      onContextMenu={menu.open}
+    >
       {view && <Drawing firstView={view} />}
-      {isEmpty && !uploading && <Welcome />}
+      {isEmpty && !uploading && may("editor") && <Welcome />}
       <div className="canvas-tools" role="toolbar" aria-label="Canvas tools">
         <CommandButton command={commands.zoomOut} />
         <CommandButton command={commands.zoomIn} />
@@ -99,12 +105,12 @@ function Drawing({ firstView }: { firstView: Viewport }) {
   const flow = useDesigner(
     useShallow(({ cards, notes, groups, selection }) => ({ cards, notes, groups, selection })),
   );
-  const lit = useDesigner((state) => state.highlighted);
+  const marking = useDesigner((state) => state.marking);
   const marks = useShell((shell) => shell.marks);
   const { moving, onChanges } = useMoving();
   const nodes = useUnchanged(useMemo(() => nodesOf(flow, marks, moving), [flow, marks, moving]));
   const edges = useUnchanged(
-    useMemo(() => edgesOf(flow.cards, marks, lit), [flow.cards, marks, lit]),
+    useMemo(() => edgesOf(flow.cards, marks, marking), [flow.cards, marks, marking]),
   );
 
   return (
@@ -117,6 +123,8 @@ function Drawing({ firstView }: { firstView: Viewport }) {
       minZoom={LEAST_ZOOM}
       maxZoom={1.75}
       onlyRenderVisibleElements={nodes.length > MANY_NODES}
+      nodesDraggable={may("editor")}
+      nodesConnectable={may("editor")}
       snapToGrid
       snapGrid={GRID}
       deleteKeyCode={null}
@@ -149,7 +157,7 @@ function showResults(_: unknown, { id }: Node) {
 
 function showSettings(_: unknown, { id }: Node) {
   if (kindOf(id) === "card") useDesigner.setState({ side: "settings" });
-  else useShell.setState({ typingIn: id });
+  else if (may("editor")) useShell.setState({ typingIn: id });
 }
 
 function connect({ source, sourceHandle, target, targetHandle }: Connection) {

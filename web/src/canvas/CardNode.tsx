@@ -2,24 +2,28 @@ import { Loader } from "@mantine/core";
 import { IconAlertCircleFilled, IconInfoCircle, IconPlus } from "@tabler/icons-react";
 import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
 import { memo, useState } from "react";
+import { useWording } from "../forms/wording";
+import { useAnswers } from "../results/answers";
 import { useRuns } from "../run/runs";
 import { OperatorIcon } from "../shell/OperatorIcon";
+import { useUntrusted } from "../shell/trust";
 import { openDialog } from "../shell/ui";
 import { type Card, joinPort, type NodeState, useDesigner } from "../store";
-import { capitalised, plural, spoken } from "../words";
+import { plural, spoken } from "../words";
 import { handlesOf, nameOf } from "./elements";
 
 /** The card's state, and the words for it. */
-function stateOf(card: Card, state: NodeState | undefined): [string, string] {
-  if (card.is_disabled) return ["blocked", "Disabled"];
+function stateOf(card: Card, state: NodeState | undefined, hasFailed: boolean): [string, string] {
+  if (state?.is_disabled) return ["disabled", "Disabled"];
   const unwired = card.slots.find(({ name }) => !card.inputs.some((wire) => wire.slot === name));
   const { problems = [], blocked_by = [], counts = {}, columns = {} } = state ?? {};
-  if (problems.length && unwired) {
+  if (unwired && problems.some(({ setting }) => setting === unwired.name)) {
     return ["unfinished", `Connect ${card.slots.length > 1 ? `the ${unwired.name}` : "an"} input`];
   }
+  if (!problems.length && hasFailed) return ["broken", "Its preview fails"];
   if (problems.length) {
     const isUnfinished = problems.every(({ message }) =>
-      /\bneed(s|ed)\b|has no value/.test(message),
+      /\bneed(s|ed)\b|has no value|^give /.test(message),
     );
     return isUnfinished
       ? ["unfinished", "Needs setting up"]
@@ -27,18 +31,30 @@ function stateOf(card: Card, state: NodeState | undefined): [string, string] {
   }
   if (blocked_by.length) return ["blocked", `Waiting for ${blocked_by[0]}`];
   if (counts[""] !== undefined) return ["counted", plural(counts[""], "row")];
-  return ["ready", columns[""] ? plural(columns[""].length, "column") : ""];
+  if (columns[""]) return ["ready", plural(columns[""].length, "column")];
+  return ["ready", state ? "Not previewed yet" : ""];
 }
 
-export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
+export const CardNode = memo(function CardNode({ id, dragging, isConnectable }: NodeProps) {
   const name = nameOf(id);
   const card = useDesigner((designer) => designer.cards[name]);
   const state = useDesigner((designer) => designer.states[name]);
-  const isFaded = useDesigner(({ highlighted }) => highlighted?.includes(name) === false);
+  const isFaded = useDesigner(({ marking }) => marking && !Object.hasOwn(marking.nodes, name));
+  const mark = useDesigner(({ marking }) => marking?.nodes[name]);
   const isRunning = useRuns(({ run }) => run?.state === "running" && run.node === name);
+  const isUntrusted = useUntrusted(({ waiting }) =>
+    waiting.some(({ node }) => node.split("/")[0] === name),
+  );
+  // Some problems show only once rows are computed.
+  const hasFailed = useAnswers(
+    ({ output }) => !output.isWorking && output.failure?.problems[0]?.node === name,
+  );
   const [detailsAt, setDetailsAt] = useState<Position | null>(null);
   if (!card) return null;
-  const [kind, words] = stateOf(card, state);
+  const [kind, words] =
+    isUntrusted && !state?.is_disabled
+      ? ["unfinished", "Not trusted yet"]
+      : stateOf(card, state, hasFailed);
 
   return (
     <div
@@ -66,6 +82,11 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
           )}
         </span>
       </div>
+      {mark?.text && (
+        <span className="card-mark" data-tone={mark.tone} title={mark.text}>
+          {mark.text}
+        </span>
+      )}
       {handlesOf(card).map(({ id, type, position, x, y }) => {
         const port = nameOf(id);
         const addHere = () =>
@@ -76,18 +97,19 @@ export const CardNode = memo(function CardNode({ id, dragging }: NodeProps) {
             id={id}
             type={type}
             position={position}
+            isConnectable={isConnectable}
             style={{ left: x, top: y }}
             title={
-              type === "target"
-                ? spoken(port)
+              type === "target" || !isConnectable
+                ? spoken(port || "output")
                 : `${spoken(port || "output")}: click to add an operator, or drag a wire`
             }
             onClick={(event) => {
               event.stopPropagation();
-              if (type === "source") addHere();
+              if (type === "source" && isConnectable) addHere();
             }}
           >
-            {type === "source" && <IconPlus size={12} stroke={2.5} aria-hidden />}
+            {type === "source" && isConnectable && <IconPlus size={12} stroke={2.5} aria-hidden />}
           </Handle>
         );
       })}
@@ -105,15 +127,14 @@ function roomierSide(card: Element) {
 function Details({ card, state, side }: { card: Card; state?: NodeState; side: Position }) {
   const description = useDesigner((designer) => designer.data.nodes[card.name]?.description);
   const said = [...(state?.problems ?? []), ...(state?.notices ?? [])].slice(0, 3);
+  const worded = useWording();
   return (
     <NodeToolbar isVisible position={side} offset={14} className="card-details" role="tooltip">
       <b>{card.name}</b>
       {typeof description === "string" && <p>{description}</p>}
       {card.summary && <p className="quiet">{card.summary}</p>}
-      {said.map(({ message, setting }) => (
-        <p key={`${setting}/${message}`}>
-          {setting ? `${setting}: ${message}` : capitalised(message)}
-        </p>
+      {said.map(worded).map(({ message, place }) => (
+        <p key={`${place}/${message}`}>{place ? `${place}: ${message}` : message}</p>
       ))}
       <dl>
         {Object.keys(state?.columns ?? {}).map((port) => {

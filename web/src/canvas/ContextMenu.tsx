@@ -2,10 +2,10 @@ import { Menu } from "@mantine/core";
 import { IconPencil } from "@tabler/icons-react";
 import { type MouseEvent, useState } from "react";
 import { CommandItem } from "../shell/CommandItem";
-import { type Command, commands } from "../shell/commands";
+import { type Command, commands, isOffered } from "../shell/commands";
 import { openDialog, type Placement, useShell } from "../shell/ui";
 import { select, useDesigner } from "../store";
-import { addNote, pasteClipboard } from "./actions";
+import { addNote, isDisabledByHand, pasteClipboard } from "./actions";
 import { idOf, kindOf, nameOf, wireOf } from "./elements";
 import { pointAt } from "./viewport";
 
@@ -57,9 +57,10 @@ function sectionsFor({ x, y, id }: Place): Command[][] {
   }
   if (kindOf(id) === "wire") return [[adding({ onto: wireOf(id) }), commands.remove]];
   if (kindOf(id) === "card") {
+    const label = isDisabledByHand(nameOf(id)) ? "Enable" : "Disable";
     return [
-      [commands.runUpTo],
-      [commands.add, commands.rename],
+      [commands.runUpTo, commands.lineage],
+      [commands.add, commands.rename, { ...commands.disable, label }],
       [commands.copy, commands.duplicate, commands.group, commands.remove],
     ];
   }
@@ -75,6 +76,10 @@ function sectionsFor({ x, y, id }: Place): Command[][] {
 }
 
 export function ContextMenu({ place, onClose }: { place: Place; onClose: () => void }) {
+  const sections = sectionsFor(place)
+    .map((section) => section.filter(isOffered))
+    .filter((section) => section.length);
+  if (!sections.length) return null;
   return (
     <Menu
       key={`${place.x} ${place.y}`}
@@ -94,7 +99,7 @@ export function ContextMenu({ place, onClose }: { place: Place; onClose: () => v
         />
       </Menu.Target>
       <Menu.Dropdown>
-        {sectionsFor(place).flatMap((section, index) => [
+        {sections.flatMap((section, index) => [
           index > 0 && <Menu.Divider key={`before ${section[0]?.label}`} />,
           ...section.map((command) => <CommandItem key={command.label} command={command} />),
         ])}

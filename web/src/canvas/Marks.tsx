@@ -3,6 +3,7 @@ import { type NodeProps, NodeResizeControl } from "@xyflow/react";
 import { type FocusEvent, type KeyboardEvent, memo } from "react";
 import { useShell } from "../shell/ui";
 import { type Edit, edit, useDesigner } from "../store";
+import { may } from "../team/session";
 import { nameOf } from "./elements";
 
 type Field = HTMLInputElement | HTMLTextAreaElement;
@@ -43,7 +44,9 @@ export const NoteNode = memo(function NoteNode({ id, selected }: NodeProps) {
       ) : (
         <p>{text || <i>Double-click to write</i>}</p>
       )}
-      {selected && <NodeResizeControl minWidth={120} minHeight={48} className="note-corner" />}
+      {selected && may("editor") && (
+        <NodeResizeControl minWidth={120} minHeight={48} className="note-corner" />
+      )}
     </div>
   );
 });

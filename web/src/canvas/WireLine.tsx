@@ -3,17 +3,16 @@ import { BaseEdge, type EdgeProps, EdgeToolbar, getBezierPath, Position } from "
 import { memo, useState } from "react";
 import { openDialog } from "../shell/ui";
 import { edit } from "../store";
+import { may } from "../team/session";
 import type { WireEdge } from "./elements";
 
 const DIP = 60;
 
 function pathOf(ends: EdgeProps<WireEdge>): [path: string, x: number, y: number, ...unknown[]] {
   const { sourceX: x1, sourceY: y1, targetX: x2, targetY: y2 } = ends;
-  if (ends.sourcePosition !== Position.Right || !ends.data?.passesCards) {
-    return getBezierPath(ends);
-  }
-  // It would run behind the cards between its ends, so it dips below them.
-  const y = y1 + DIP;
+  const detour = ends.data?.detour;
+  if (ends.sourcePosition !== Position.Right || !detour) return getBezierPath(ends);
+  const y = { below: y1 + DIP, start: y1, end: y2 }[detour];
   const out = `M${x1},${y1} C${x1 + 28},${y1} ${x1 + 8},${y} ${x1 + 48},${y}`;
   return [`${out} H${x2 - 48} C${x2 - 8},${y} ${x2 - 28},${y2} ${x2},${y2}`, (x1 + x2) / 2, y];
 }
@@ -34,7 +33,7 @@ export const WireLine = memo(function WireLine(props: EdgeProps<WireEdge>) {
           {label}
         </text>
       )}
-      {(isHovered || props.selected) && (
+      {(isHovered || props.selected) && may("editor") && (
         <EdgeToolbar edgeId={props.id} x={x} y={y} isVisible className="wire-tools nopan">
           <button
             type="button"

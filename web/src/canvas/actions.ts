@@ -98,6 +98,19 @@ export async function deleteSelection() {
   ]);
 }
 
+export const isDisabledByHand = (node: string) =>
+  String(now().data.nodes[node]?.disabled).toLowerCase() === "true";
+
+/** A disabled node passes its input on, so one that takes none cannot be. */
+export const canBeDisabled = (node: string) =>
+  Boolean(now().cards[node]?.inputs.length) || isDisabledByHand(node);
+
+export function toggleDisabled() {
+  const nodes = now().selection.filter(canBeDisabled);
+  const settings = { disabled: nodes.every(isDisabledByHand) ? null : "true" };
+  return edit(nodes.map((node) => ({ op: "set_settings", node, settings })));
+}
+
 async function selectionAsText() {
   const body = { nodes: now().selection };
   await editsDone();

@@ -1,7 +1,7 @@
 /** The flow as React Flow's nodes and edges. */
 import { type Edge, type Node, Position, type XYPosition } from "@xyflow/react";
 import type { Point, Wire } from "../shell/ui";
-import { type Card, type Designer, splitPort } from "../store";
+import { type Card, type Designer, type Marking, splitPort } from "../store";
 import { spoken } from "../words";
 
 // The server lays cards out for this size.
@@ -11,7 +11,9 @@ const FRAME = { around: 18, above: 38 };
 const HANDLE = 10;
 
 export type Kind = "card" | "note" | "frame" | "wire";
-export type WireEdge = Edge<{ wire: Wire; label: string; passesCards: boolean }>;
+/** How a long wire avoids cards: below its row, or along the row of its start or of its end. */
+export type Detour = "below" | "start" | "end" | null;
+export type WireEdge = Edge<{ wire: Wire; label: string; detour: Detour }>;
 /** Where things are while they are being dragged or resized, by id. */
 export type Moving = Record<string, Partial<XYPosition & { width: number; height: number }>>;
 
@@ -91,28 +93,35 @@ export function nodesOf(flow: Drawn, marks: string[], moving: Moving): Node[] {
   return [...frames, ...notes, ...cards.values()];
 }
 
-/** Whether a straight wire between two cards of one row would run behind a third. */
-function passesCards(cards: Designer["cards"], from: string, to: string) {
+function detourOf(cards: Designer["cards"], from: string, to: string): Detour {
   const [left = 0, top = 0] = cards[from]?.position ?? [];
   const [right = 0, otherTop = 0] = cards[to]?.position ?? [];
-  const isInRow = (y: number) => Math.abs(y - top) < CARD.height / 2;
-  if (!isInRow(otherTop) || right - left < 2 * CARD.width) return false;
-  return Object.values(cards).some(({ position: [x, y] }) => x > left && x < right && isInRow(y));
+  if (right - left < 2 * CARD.width) return null;
+  const areLevel = (y: number, other: number) => Math.abs(y - other) < CARD.height / 2;
+  const isTaken = (row: number) =>
+    Object.values(cards).some(({ position: [x, y] }) => x > left && x < right && areLevel(y, row));
+  const [isStartTaken, isEndTaken] = [isTaken(top), isTaken(otherTop)];
+  if (isStartTaken && isEndTaken) return areLevel(top, otherTop) ? "below" : null;
+  return isStartTaken ? "end" : isEndTaken ? "start" : null;
+}
+
+function isMarked({ nodes, wires }: Marking, wire: Wire) {
+  return wires
+    ? wires.some(([source, node]) => source === wire.source && node === wire.node)
+    : [splitPort(wire.source)[0], wire.node].every((node) => Object.hasOwn(nodes, node));
 }
 
 export function edgesOf(
   cards: Designer["cards"],
   marks: string[],
-  lit: string[] | null,
+  marking: Marking | null,
 ): WireEdge[] {
-  const onPath = new Set(lit);
   const edges = Object.values(cards)
     .flatMap((card) => card.inputs)
     .flatMap((wire) => {
       const [from, port] = splitPort(wire.source);
       if (!cards[from]?.ports?.includes(port)) return [];
       const id = idOf("wire", encodeURIComponent(JSON.stringify(wire)));
-      const isLit = onPath.has(from) && onPath.has(wire.node);
       return {
         id,
         type: "wire",
@@ -121,12 +130,12 @@ export function edgesOf(
         target: idOf("card", wire.node),
         targetHandle: `in:${wire.slot}`,
         selected: marks.includes(id),
-        className: lit ? (isLit ? "lit" : "faded") : undefined,
+        className: marking ? (isMarked(marking, wire) ? "lit" : "faded") : undefined,
         ariaLabel: `Wire from ${wire.source} to ${wire.node}`,
         data: {
           wire,
           label: port && spoken(port),
-          passesCards: passesCards(cards, from, wire.node),
+          detour: detourOf(cards, from, wire.node),
         },
       };
     });

@@ -5,7 +5,7 @@ import { select, useDesigner } from "../store";
 import { CARD, idOf, nodesOf, pointOf, type WireEdge } from "./elements";
 
 export const LEAST_ZOOM = 0.1;
-const LEAST_LEGIBLE_ZOOM = 0.6;
+const LEAST_LEGIBLE_ZOOM = 0.7;
 const MARGIN = 28;
 
 type Instance = ReactFlowInstance<ReturnType<typeof nodesOf>[number], WireEdge>;

@@ -8,8 +8,11 @@ const CodeBox = lazy(() => import("./editor/CodeBox"));
 export interface EditorProps {
   label: string;
   value: string;
-  onChange: (text: string) => void;
-  columns: readonly Column[];
+  /** Without this, the text is only to be read, and all of it is in sight. */
+  onChange?: (text: string) => void;
+  /** Shift+Enter or Ctrl+Enter was pressed. */
+  onSubmit?: () => void;
+  columns?: readonly Column[];
   problems?: Problem[];
   placeholder?: string;
   autoFocus?: boolean;

@@ -16,6 +16,7 @@ import {
   shareOut,
   type Value,
 } from "./values";
+import { WithValues } from "./WithValues";
 
 export interface GroupProps {
   group: Setting;
@@ -77,6 +78,13 @@ export function GroupForm({
 
   const draw = (field: Setting) => {
     const isChosenAbove = alternative.own[0] === field.key;
+    const control = {
+      setting: field,
+      label: field.label,
+      value: values[field.key],
+      problems: shared.of(field.key),
+      onChange: (value: Value | undefined) => edit({ [field.key]: value }),
+    };
     const input = field.partners.length ? (
       <JointInput
         field={field}
@@ -87,19 +95,16 @@ export function GroupForm({
         )}
         isOptional={!field.is_required && alternative.own[0] !== field.key}
       />
+    ) : field.values_of ? (
+      <WithValues {...control} columns={[values[field.values_of] ?? []].flat().map(asText)} />
     ) : (
-      <Control
-        setting={field}
-        label={field.label}
-        value={values[field.key]}
-        problems={shared.of(field.key)}
-        onChange={(value) => edit({ [field.key]: value })}
-      />
+      <Control {...control} />
     );
     return (
       <div
         key={field.key}
         className="form-stack"
+        data-narrow={field.is_narrow || undefined}
         data-wide={WIDE.includes(field.widget) || undefined}
       >
         {field.widget === "switch" || isChosenAbove ? (
@@ -118,7 +123,7 @@ export function GroupForm({
   const blank = fields.filter((field) => isBlank(values[field.key]));
   const isUnfinished = blank.length === fields.length || blank.some((field) => field.is_required);
   return (
-    <div className={isCompact ? "form-pairs" : "form-stack"}>
+    <div className={isCompact ? "form-pairs" : "form-stack form-group"}>
       {fields
         .filter((field) => !field.is_folded)
         .flatMap((field) =>

@@ -5,6 +5,7 @@ import { edited } from "./groups";
 import type { Setting } from "./model";
 import { AddButton, Problems, RemoveButton, useFocusLater } from "./parts";
 import { useFirstRows, useReorder } from "./RowTools";
+import { useScope } from "./scope";
 import {
   asList,
   asMapping,
@@ -105,6 +106,7 @@ export function ListInput({ setting, label, value, onChange, problems }: Control
 
 function Item(props: ControlProps) {
   const { setting, problems, onChange } = props;
+  const { columnsOf } = useScope();
   if (setting.widget !== "group") return <Control {...props} />;
   const values = asMapping(props.value);
   if (!setting.is_one_line)
@@ -121,6 +123,16 @@ function Item(props: ControlProps) {
     problems,
     setting.fields.map((field) => field.key),
   );
+  /** Columns that must be equal most often have one name, so choosing one fills in the other. */
+  const twins = (name: Value | undefined) =>
+    setting.fields
+      .filter(({ key }) => setting.between && isBlank(values[key]))
+      .filter(({ of }) => columnsOf(of).some((column) => column.name === name))
+      .map(({ key }) => key);
+  const set = (key: string, next: Value | undefined) =>
+    onChange(
+      edited(setting, values, Object.fromEntries([key, ...twins(next)].map((one) => [one, next]))),
+    );
   return (
     <div className="form-field">
       <div className="form-inline">
@@ -134,7 +146,7 @@ function Item(props: ControlProps) {
               label={field.label}
               value={values[field.key]}
               problems={shared.of(field.key)}
-              onChange={(next) => onChange(edited(setting, values, { [field.key]: next }))}
+              onChange={(next) => set(field.key, next)}
             />
           </Fragment>
         ))}

@@ -2,6 +2,7 @@
 
 import { Button, Tooltip } from "@mantine/core";
 import { IconCheck } from "@tabler/icons-react";
+import { linkTo } from "../shell/navigation";
 import { ColumnTable, KindSelect, MISSING, withMissing } from "./ColumnTable";
 import { GroupForm, type NodeFormProps } from "./GroupForm";
 import { leavingOut } from "./groups";
@@ -12,6 +13,10 @@ import { ScopeContext } from "./scope";
 import { UploadButton } from "./UploadButton";
 import { useNodeScope, useOffers } from "./useNode";
 import { asMapping, asText, changed, isBlank, type Settings, shareOut, type Value } from "./values";
+
+/** Once several files or sheets are read, the column that says which is no longer a rare wish. */
+const TELLS_APART: Record<string, string> = { file_column: "path", sheet_column: "sheet" };
+const areSeveral = (value: Value | undefined) => Array.isArray(value) || /[*?]/.test(asText(value));
 
 /** The form with what the project offers, and without the settings that this place cannot use. */
 function offering(group: Setting, offers: Offers | undefined, values: Settings): Setting {
@@ -27,15 +32,22 @@ function offering(group: Setting, offers: Offers | undefined, values: Settings):
       };
     const listing = choices.length && field.widget === "text" ? "suggested" : field.widget;
     const widget = field.key === "connection" ? "choice" : listing;
-
-    return { ...field, choices, placeholder, widget };
+    const is_folded = field.is_folded && !areSeveral(values[TELLS_APART[field.key] ?? ""]);
+    return { ...field, choices, placeholder, widget, is_folded };
   };
   const fields = group.fields.filter(({ key }) => !unused.includes(key) || !isBlank(values[key]));
   return { ...group, fields: fields.map(offered) };
 }
 
 export function OfferingForm({ node, ...props }: NodeFormProps) {
-  return <GroupForm {...props} group={offering(props.group, useOffers(node), props.values)} />;
+  const offers = useOffers(node);
+  const path = offers?.flow && (
+    <a className="form-link" {...linkTo(offers.flow)}>
+      Open it
+    </a>
+  );
+  const group = offering(props.group, offers, props.values);
+  return <GroupForm {...props} group={group} asides={{ path }} />;
 }
 
 export function SourceForm({ node, group, values, onChange, problems, children }: NodeFormProps) {

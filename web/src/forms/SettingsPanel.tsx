@@ -10,6 +10,7 @@ import { useCalm, useVocabulary } from "./host";
 import { InputPickers } from "./InputPickers";
 import type { Setting } from "./model";
 import { OfferingForm, SourceForm } from "./PlaceForms";
+import { PythonForm } from "./PythonForm";
 import { Fold, Labelled, NameInput, Problems } from "./parts";
 import { SelectForm } from "./SelectForm";
 import { ScopeContext } from "./scope";
@@ -24,6 +25,7 @@ const HAND_BUILT: Record<string, (props: NodeFormProps) => React.ReactNode> = {
   output: OfferingForm,
   subflow: OfferingForm,
   select: SelectForm,
+  python: PythonForm,
 };
 
 export function SettingsPanel() {
@@ -75,7 +77,9 @@ function NodeForm({ node, forms, about }: Props) {
     ? Object.keys(values).filter((key) => !fields.some((field) => field.key === key))
     : [];
   // The heading, this fold and the results pane draw the other settings that every node has.
-  const common = fields.filter(({ key, is_common }) => is_common && !DRAWN_APART.includes(key));
+  const common = fields
+    .filter(({ key, is_common }) => is_common && !DRAWN_APART.includes(key))
+    .filter(({ key }) => operator?.takes_input || key in values || !key.startsWith("disabled"));
   const commonKeys = common.map(({ key }) => key);
   const apart = shareOut(problems, [
     ...inputs.map(({ key }) => key),
@@ -113,6 +117,22 @@ function NodeForm({ node, forms, about }: Props) {
         </span>
       </header>
       <div className="form-body form-stack">
+        {state?.is_disabled && (
+          <div className="form-note">
+            It is disabled, so its input passes through unchanged.{" "}
+            {asText(values.disabled).toLowerCase() === "true" ? (
+              <button
+                type="button"
+                className="form-link"
+                onClick={() => set({ disabled: undefined })}
+              >
+                Enable it
+              </button>
+            ) : (
+              `The variable ${asText(values.disabled_by)} is true.`
+            )}
+          </div>
+        )}
         {state?.blocked_by.slice(0, 1).map((broken) => (
           <div className="form-note" data-warning key={broken}>
             Its columns are unknown until{" "}
@@ -154,8 +174,7 @@ function NodeForm({ node, forms, about }: Props) {
             </Form>
           )}
           <Fold
-            title="Name, notes and checkpoint"
-            note={values.disabled === "true" ? "Disabled" : undefined}
+            title="Name, checkpoint and disabling"
             state={about}
             mustOpen={commonProblems.length + apart.of("description").length > 0}
           >

@@ -5,6 +5,7 @@ import { create } from "zustand";
 import { answer, api } from "../api/client";
 import { notifyError } from "../notify";
 import { inFlow, useDesigner } from "../store";
+import { may } from "../team/session";
 import type { VariableEntry, Vocabulary } from "./model";
 import type { Problem } from "./values";
 
@@ -34,8 +35,10 @@ const stopWaiting = useDesigner.subscribe((state) => {
 /** Forms, condition operators and functions. They are fetched once. */
 export function useVocabulary(): Vocabulary | undefined {
   useEffect(loadVocabulary, []);
-  return useLoaded((state) => state.vocabulary);
+  return useVocabularyIfLoaded();
 }
+
+export const useVocabularyIfLoaded = () => useLoaded((state) => state.vocabulary);
 
 export function useVariableEntries(): VariableEntry[] {
   const variables = useDesigner((state) => state.data.variables);
@@ -51,7 +54,8 @@ export const logicWithout = (logic: string, removed: number) =>
 export const readPasted = (text: string) =>
   answer(api.POST("/api/forms/pasted", { body: { text } }));
 
-export function suggestValues(node: string, column: string): Promise<string[]> {
+export async function suggestValues(node: string, column: string): Promise<string[]> {
+  if (!may("editor")) return [];
   const body = { node, column, variables: useDesigner.getState().values };
   return answer(api.POST("/api/forms/values", { ...inFlow(), body })).catch(() => []);
 }

@@ -9,6 +9,7 @@ import {
   IconX,
 } from "@tabler/icons-react";
 import { type ReactNode, type RefObject, useEffect, useRef, useState } from "react";
+import { may } from "../team/session";
 import { capitalised } from "../words";
 import type { Problem } from "./values";
 import "./forms.css";
@@ -77,7 +78,8 @@ interface FoldProps {
 
 export function Fold({ title, note, mustOpen = false, state, children }: FoldProps) {
   const own = useState(mustOpen);
-  const [isOpen, setOpen] = state ?? own;
+  const [wasOpened, setOpen] = state ?? own;
+  const isOpen = wasOpened || !may("editor"); // in a locked form, its button is disabled
   useEffect(() => {
     if (mustOpen) setOpen(true);
   }, [mustOpen, setOpen]);
@@ -88,7 +90,7 @@ export function Fold({ title, note, mustOpen = false, state, children }: FoldPro
         {title}
         {note && <span className="form-aside">{note}</span>}
       </button>
-      {isOpen && <div className="form-stack">{children}</div>}
+      {isOpen && <div className="form-stack form-group">{children}</div>}
     </div>
   );
 }

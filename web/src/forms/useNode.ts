@@ -2,6 +2,7 @@ import { useMemo, useRef, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { answer, api } from "../api/client";
 import { columnsOf, edit, inFlow, joinPort, useDesigner } from "../store";
+import { may } from "../team/session";
 import { suggestValues, useAsked } from "./host";
 import type { Scope } from "./scope";
 import { type Column, changed, isSame, type Settings } from "./values";
@@ -96,9 +97,10 @@ export function useOffers(node: string, about: unknown = true) {
   const variables = useDesigner((state) => state.values);
   const defaults = useDesigner((state) => state.data.variables);
   const epoch = useDesigner((state) => state.epoch);
-  const key = about
-    ? JSON.stringify([{ ...saved, ...NOT_ABOUT_OFFERS }, variables, defaults, epoch, about])
-    : null;
+  const key =
+    about && may("editor")
+      ? JSON.stringify([{ ...saved, ...NOT_ABOUT_OFFERS }, variables, defaults, epoch, about])
+      : null;
   const found = useAsked(key, () =>
     answer(api.POST("/api/forms/offers", { ...inFlow(), body: { node, variables } })),
   );

@@ -1,7 +1,7 @@
 import { Menu } from "@mantine/core";
 import { useRuns } from "../run/runs";
 import { useDesigner } from "../store";
-import { type Command, isEnabled, shownKeys } from "./commands";
+import { type Command, isEnabled, isOffered, shownKeys } from "./commands";
 import { IconButton } from "./IconButton";
 
 function useIsEnabled(command: Command) {
@@ -10,11 +10,13 @@ function useIsEnabled(command: Command) {
 }
 
 export function CommandItem({ command }: { command: Command }) {
+  const isUsable = useIsEnabled(command);
+  if (!isOffered(command)) return null;
   return (
     <Menu.Item
       leftSection={<command.icon size={15} aria-hidden />}
       rightSection={command.keys && <kbd aria-hidden>{shownKeys(command.keys)}</kbd>}
-      disabled={!useIsEnabled(command)}
+      disabled={!isUsable}
       onClick={() => command.run()}
     >
       {command.label}
@@ -23,11 +25,13 @@ export function CommandItem({ command }: { command: Command }) {
 }
 
 export function CommandButton({ command }: { command: Command }) {
+  const isUsable = useIsEnabled(command);
+  if (!isOffered(command)) return null;
   return (
     <IconButton
       label={command.label}
       keys={command.keys && shownKeys(command.keys)}
-      disabled={!useIsEnabled(command)}
+      disabled={!isUsable}
       onClick={() => command.run()}
     >
       <command.icon size={17} stroke={1.8} />

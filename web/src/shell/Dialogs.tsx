@@ -1,19 +1,37 @@
 import { Modal } from "@mantine/core";
-import { useEffect } from "react";
+import { lazy, Suspense, useEffect } from "react";
 import { addOperator, usualPlacement } from "../canvas/actions";
 import { goTo } from "../canvas/viewport";
 import { SamplesPanel } from "../forms/SamplesPanel";
 import { RunDialog } from "../run/RunDialog";
 import { edit, useDesigner } from "../store";
-import { allCommands, commands, isEnabled, shownKeys } from "./commands";
+import { allCommands, commands, isEnabled, isOffered, shownKeys } from "./commands";
 import { NameDialog } from "./NameDialog";
 import { OperatorIcon } from "./OperatorIcon";
 import { type Choice, Picker } from "./Picker";
+import { TrustDialog } from "./TrustPrompt";
 import { closeDialog, type Placement, useShell } from "./ui";
 
+const ExportDialog = lazy(async () => ({
+  default: (await import("../export/ExportDialog")).ExportDialog,
+}));
+const TestsDialog = lazy(async () => ({
+  default: (await import("../tests/TestsDialog")).TestsDialog,
+}));
+const ProductionDialog = lazy(() => import("../production/ProductionDialog"));
+const PublishDialog = lazy(() => import("../production/PublishDialog"));
+
 export function Dialogs() {
-  const dialog = useShell((shell) => shell.dialog);
   useEffect(returnFocusAfterDialogs, []);
+  return (
+    <Suspense>
+      <OpenDialog />
+    </Suspense>
+  );
+}
+
+function OpenDialog() {
+  const dialog = useShell((shell) => shell.dialog);
   switch (dialog?.kind) {
     case "commands":
       return (
@@ -53,6 +71,16 @@ export function Dialogs() {
       );
     case "shortcuts":
       return <Shortcuts />;
+    case "trust":
+      return <TrustDialog />;
+    case "tests":
+      return <TestsDialog test={dialog.test} />;
+    case "export":
+      return <ExportDialog />;
+    case "publish":
+      return <PublishDialog />;
+    case "production":
+      return <ProductionDialog tab={dialog.tab} run={dialog.run} />;
     default:
       return null;
   }
@@ -75,6 +103,7 @@ function returnFocusAfterDialogs() {
 }
 
 function operatorChoices(placement: Placement): Choice[] {
+  if (!isOffered(commands.add)) return [];
   const needsInput = placement.onto !== undefined;
   return useDesigner
     .getState()
@@ -115,7 +144,9 @@ const GESTURES = [
 ];
 
 function Shortcuts() {
-  const keyed = allCommands.flatMap(({ label, keys }) => (keys ? [[label, shownKeys(keys)]] : []));
+  const keyed = allCommands
+    .filter(isOffered)
+    .flatMap(({ label, keys }) => (keys ? [[label, shownKeys(keys)]] : []));
   return (
     <Modal opened onClose={closeDialog} title="Keyboard shortcuts" size={680}>
       <dl className="shortcuts">

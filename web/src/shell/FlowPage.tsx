@@ -7,6 +7,7 @@ import { Canvas } from "../canvas/Canvas";
 import { ResultsPane } from "../results/ResultsPane";
 import { resumeRun } from "../run/runs";
 import { checkStatus, openFlow, refreshStates, useDesigner } from "../store";
+import { may, Only } from "../team/session";
 import { messageOf } from "../words";
 import { Boundary } from "./Boundary";
 import { Dialogs } from "./Dialogs";
@@ -18,6 +19,7 @@ import { SidePanel } from "./SidePanel";
 import { Splitter } from "./Splitter";
 import { useShortcuts } from "./shortcuts";
 import { Toolbar } from "./Toolbar";
+import { TrustBanner } from "./TrustPrompt";
 import { untouched, useShell } from "./ui";
 
 const MS_BETWEEN_CHECKS = 1000;
@@ -78,9 +80,12 @@ function Workbench() {
     <div className="workbench">
       <Toolbar />
       <SavingBanner />
+      <TrustBanner />
       <main className="panes">
         <div className="upper-panes">
-          <Palette />
+          <Only to="editor">
+            <Palette />
+          </Only>
           <Boundary>
             <Drawing />
           </Boundary>
@@ -121,7 +126,8 @@ function watchSaving() {
   const check = () => document.hidden || checkStatus();
   const warn = (event: Event) => {
     const { saving, isSending } = useDesigner.getState();
-    if (isSending || saving === "conflict" || saving === "failed") event.preventDefault();
+    const isUnsaved = isSending || saving === "conflict" || saving === "failed";
+    if (isUnsaved && may("editor")) event.preventDefault();
   };
   const timer = setInterval(check, MS_BETWEEN_CHECKS);
   const listening = new AbortController();

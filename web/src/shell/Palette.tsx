@@ -9,12 +9,15 @@ import { OperatorIcon } from "./OperatorIcon";
 export const Palette = memo(function Palette() {
   const operators = useDesigner((state) => state.operators);
   const [query, setQuery] = useState("");
+  // Its tooltip would cover the node that it has just added.
+  const [used, setUsed] = useState<Operator>();
   const found = matching(operators, query);
   const sections = Map.groupBy(found, (operator) => (query.trim() ? "" : operator.category));
 
   function add(operator: Operator | undefined) {
     if (!operator) return;
     setQuery("");
+    setUsed(operator);
     void addOperator(operator.type, usualPlacement());
   }
 
@@ -39,6 +42,7 @@ export const Palette = memo(function Palette() {
               <Tooltip
                 key={operator.type}
                 label={operator.summary}
+                disabled={operator === used}
                 position="right"
                 multiline
                 maw={260}

@@ -1,7 +1,7 @@
 import { IconAlertCircle, IconInfoCircle } from "@tabler/icons-react";
 import type { Problem } from "../api/client";
 import { goTo } from "../canvas/viewport";
-import { capitalised } from "../words";
+import { useWording } from "../forms/wording";
 
 /** Problems or notices, each with a link to its node. */
 export function ProblemList({
@@ -12,8 +12,12 @@ export function ProblemList({
   areNotices?: boolean;
 }) {
   const Icon = areNotices ? IconInfoCircle : IconAlertCircle;
+  const worded = useWording();
   const distinct = new Map(
-    problems.map((one) => [`${one.node}/${one.setting}/${one.message}`, one]),
+    problems.map((one) => [
+      `${one.node}/${one.setting}/${one.message}`,
+      { ...one, ...worded(one) },
+    ]),
   );
   return (
     <ul
@@ -21,7 +25,7 @@ export function ProblemList({
       data-notices={areNotices}
       aria-label={areNotices ? "Notices" : "Problems"}
     >
-      {[...distinct].map(([key, { node, setting, message }]) => (
+      {[...distinct].map(([key, { node, place, message }]) => (
         <li key={key}>
           <Icon size={15} aria-hidden />
           <span>
@@ -30,7 +34,7 @@ export function ProblemList({
                 {node}
               </button>
             )}
-            {setting ? `${setting}: ${message}` : capitalised(message)}
+            {place ? `${place}: ${message}` : message}
           </span>
         </li>
       ))}

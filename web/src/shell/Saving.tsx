@@ -1,6 +1,7 @@
 import { Button } from "@mantine/core";
 import { IconAlertTriangle, IconCheck, IconPointFilled } from "@tabler/icons-react";
 import { settleConflict, useDesigner } from "../store";
+import { may } from "../team/session";
 
 export function SavingState() {
   const saving = useDesigner((state) => state.saving);
@@ -28,7 +29,7 @@ export function SavingBanner() {
     <div className="banner" role="alert">
       <IconAlertTriangle size={16} aria-hidden />
       <span>{trouble}</span>
-      {saving === "conflict" && (
+      {saving === "conflict" && may("editor") && (
         <>
           <Button variant="default" onClick={() => settleConflict("theirs")}>
             Load the file

@@ -2,21 +2,28 @@ import { Autocomplete, Stack, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { SettingsPanel } from "../forms/SettingsPanel";
+import { LineagePanel } from "../lineage/LineagePanel";
 import { edit, useDesigner } from "../store";
+import { Locked } from "../team/Locked";
 import { VariablesPanel } from "../variables/VariablesPanel";
-import { messageOf, plural } from "../words";
+import { capitalised, messageOf, plural } from "../words";
 import { Boundary } from "./Boundary";
 import { ProblemList } from "./ProblemList";
 
 export function SidePanel() {
-  const shown = useDesigner((state) =>
-    state.side === "variables" ? "Variables" : state.selected ? "Settings" : "Flow",
+  const shown = useDesigner(({ side, selected }) =>
+    side === "settings" && !selected ? "Flow" : capitalised(side),
   );
   return (
     <aside className="side-panel" aria-label={shown}>
       <Boundary key={shown}>
         {shown === "Variables" && <VariablesPanel />}
-        {shown === "Settings" && <SettingsPanel />}
+        {shown === "Settings" && (
+          <Locked below="editor">
+            <SettingsPanel />
+          </Locked>
+        )}
+        {shown === "Lineage" && <LineagePanel />}
         {shown === "Flow" && <FlowPanel />}
       </Boundary>
     </aside>
@@ -44,23 +51,25 @@ function FlowPanel() {
         </p>
       </div>
       {problems.length > 0 && <ProblemList problems={problems} />}
-      <TextInput label="Name" {...useFlowSetting("name").field} />
-      <Textarea
-        label="Description"
-        placeholder="What it is for"
-        autosize
-        minRows={2}
-        {...useFlowSetting("description").field}
-      />
-      <Autocomplete
-        label="Time zone"
-        placeholder="UTC"
-        data={TIME_ZONES}
-        limit={50}
-        {...zone.field}
-        onChange={zone.setTyped}
-        onOptionSubmit={zone.commit}
-      />
+      <Locked below="editor">
+        <TextInput label="Name" {...useFlowSetting("name").field} />
+        <Textarea
+          label="Description"
+          placeholder="What it is for"
+          autosize
+          minRows={2}
+          {...useFlowSetting("description").field}
+        />
+        <Autocomplete
+          label="Time zone"
+          placeholder="UTC"
+          data={TIME_ZONES}
+          limit={50}
+          {...zone.field}
+          onChange={zone.setTyped}
+          onOptionSubmit={zone.commit}
+        />
+      </Locked>
     </Stack>
   );
 }

@@ -1,10 +1,15 @@
-import { Button } from "@mantine/core";
-import { IconSearch, IconVariable } from "@tabler/icons-react";
+import { Button, Menu } from "@mantine/core";
+import { IconDots, IconSearch, IconVariable } from "@tabler/icons-react";
 import logo from "../logo.svg";
+import { PublishButton } from "../production/PublishButton";
 import { RunMenu } from "../run/RunMenu";
 import { useDesigner } from "../store";
-import { CommandButton } from "./CommandItem";
+import { ReadOnlyMark } from "../team/Locked";
+import { may, Only } from "../team/session";
+import { UserMenu } from "../team/UserMenu";
+import { CommandButton, CommandItem } from "./CommandItem";
 import { commands, shownKeys } from "./commands";
+import { IconButton } from "./IconButton";
 import { linkTo } from "./navigation";
 import { PreviewMenu } from "./PreviewMenu";
 import { SavingState } from "./Saving";
@@ -20,22 +25,53 @@ export function Toolbar() {
       </a>
       <span className="toolbar-slash" aria-hidden />
       <h1 title={name}>{name}</h1>
-      <SavingState />
-      <span className="toolbar-rule" />
+      {may("editor") ? <SavingState /> : <ReadOnlyMark />}
+      {may("editor") && <span className="toolbar-rule" />}
       <CommandButton command={commands.undo} />
       <CommandButton command={commands.redo} />
       <span className="toolbar-space" />
-      <button type="button" className="toolbar-search" onClick={commands.search.run}>
+      <button
+        type="button"
+        className="toolbar-search"
+        aria-label="Search commands"
+        onClick={commands.search.run}
+      >
         <IconSearch size={14} aria-hidden />
         <span>Search commands</span>
         <kbd>{shownKeys(commands.search.keys)}</kbd>
       </button>
       <ThemeButton />
+      <MoreMenu />
       <span className="toolbar-rule" />
       <VariablesButton />
-      <PreviewMenu />
-      <RunMenu />
+      <Only to="editor">
+        <PreviewMenu />
+      </Only>
+      <Only to="runner">
+        <RunMenu />
+      </Only>
+      <PublishButton />
+      <UserMenu />
     </header>
+  );
+}
+
+function MoreMenu() {
+  return (
+    <Menu position="bottom-end">
+      <Menu.Target>
+        <IconButton label="More">
+          <IconDots size={17} />
+        </IconButton>
+      </Menu.Target>
+      <Menu.Dropdown>
+        <CommandItem command={commands.tests} />
+        <CommandItem command={commands.lineage} />
+        <CommandItem command={commands.exportSql} />
+        <Menu.Divider />
+        <CommandItem command={commands.shortcuts} />
+      </Menu.Dropdown>
+    </Menu>
   );
 }
 

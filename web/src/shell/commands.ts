@@ -4,7 +4,10 @@ import {
   IconAdjustmentsHorizontal,
   IconArrowBackUp,
   IconArrowForwardUp,
+  IconBinaryTree2,
   IconBoxMultiple,
+  IconChecklist,
+  IconCircleOff,
   IconClipboard,
   IconCopy,
   IconCopyPlus,
@@ -13,6 +16,7 @@ import {
   IconDeviceFloppy,
   IconEraser,
   IconEye,
+  IconFileTypeSql,
   IconFileUpload,
   IconHome,
   IconKeyboard,
@@ -35,8 +39,11 @@ import {
 } from "@tabler/icons-react";
 import * as canvas from "../canvas/actions";
 import { fitAll, goTo, zoomBy } from "../canvas/viewport";
+import { showLineage } from "../lineage/subject";
+import { productionCommands } from "../production/opened";
 import { clearOutputs, interrupt, isRunning, useRuns } from "../run/runs";
 import { checkStatus, edit, mayLeave, redo, select, undo, useDesigner } from "../store";
+import { may, type Role, useSession } from "../team/session";
 import { navigate } from "./navigation";
 import { openDialog, useShell } from "./ui";
 
@@ -45,6 +52,8 @@ export interface Command {
   icon: Icon;
   run: () => unknown;
   when?: () => unknown;
+  /** The least role that may use it. By default, editor. */
+  needs?: Role;
   /** Such as "mod+shift+z". `mod` is Ctrl, or Command on a Mac. */
   keys?: string;
   /** Where its keys work: on the canvas (the default), outside text fields, or anywhere. */
@@ -52,7 +61,9 @@ export interface Command {
 }
 
 export const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
-export const isEnabled = (command: Command) => !command.when || Boolean(command.when());
+export const isOffered = (command: Command) => may(command.needs ?? "editor");
+export const isEnabled = (command: Command) =>
+  isOffered(command) && (!command.when || Boolean(command.when()));
 
 export function shownKeys(keys: string) {
   const names: Record<string, string> = isMac
@@ -95,7 +106,21 @@ export const commands = {
     when: selected,
     run: () => openDialog({ kind: "rename", node: selected() }),
   },
-  copy: { label: "Copy", icon: IconCopy, keys: "mod+c", when: selected, run: canvas.copy },
+  disable: {
+    label: "Disable or enable",
+    icon: IconCircleOff,
+    keys: "d",
+    when: () => now().selection.some(canvas.canBeDisabled),
+    run: canvas.toggleDisabled,
+  },
+  copy: {
+    label: "Copy",
+    needs: "viewer",
+    icon: IconCopy,
+    keys: "mod+c",
+    when: selected,
+    run: canvas.copy,
+  },
   cut: { label: "Cut", icon: IconCut, keys: "mod+x", when: selected, run: canvas.cut },
   paste: { label: "Paste", icon: IconClipboard, keys: "mod+v", run: () => canvas.pasteClipboard() },
   duplicate: {
@@ -114,6 +139,7 @@ export const commands = {
   },
   selectAll: {
     label: "Select all",
+    needs: "viewer",
     icon: IconSelectAll,
     keys: "mod+a",
     when: hasNodes,
@@ -142,11 +168,24 @@ export const commands = {
     when: hasNodes,
     run: () => edit({ op: "arrange" }).then(fitAll),
   },
-  fit: { label: "Fit to the screen", icon: IconMaximize, keys: "f", run: fitAll },
-  zoomIn: { label: "Zoom in", icon: IconZoomIn, keys: "=", run: () => zoomBy(1.25) },
-  zoomOut: { label: "Zoom out", icon: IconZoomOut, keys: "-", run: () => zoomBy(0.8) },
+  fit: { label: "Fit to the screen", needs: "viewer", icon: IconMaximize, keys: "f", run: fitAll },
+  zoomIn: {
+    label: "Zoom in",
+    needs: "viewer",
+    icon: IconZoomIn,
+    keys: "=",
+    run: () => zoomBy(1.25),
+  },
+  zoomOut: {
+    label: "Zoom out",
+    needs: "viewer",
+    icon: IconZoomOut,
+    keys: "-",
+    run: () => zoomBy(0.8),
+  },
   runAll: {
     label: "Run all",
+    needs: "runner",
     icon: IconPlayerPlay,
     keys: "mod+enter",
     scope: "page",
@@ -155,15 +194,23 @@ export const commands = {
   },
   runUpTo: {
     label: "Run up to this operator",
+    needs: "runner",
     icon: IconPlayerTrackNext,
     keys: "mod+shift+enter",
     scope: "page",
     when: () => selected() && canRun(),
     run: () => openDialog({ kind: "run", until: selected() }),
   },
-  interrupt: { label: "Interrupt", icon: IconPlayerStop, when: isRunning, run: interrupt },
+  interrupt: {
+    label: "Interrupt",
+    needs: "runner",
+    icon: IconPlayerStop,
+    when: isRunning,
+    run: interrupt,
+  },
   goToLastRun: {
     label: "Go to last run operator",
+    needs: "viewer",
     icon: IconCurrentLocation,
     when: lastRunNode,
     run: () => goTo(lastRunNode() ?? ""),
@@ -175,8 +222,30 @@ export const commands = {
     when: canRun,
     run: () => openDialog({ kind: "run", afresh: true }),
   },
+  ...productionCommands,
+  tests: {
+    label: "Tests…",
+    needs: "viewer",
+    icon: IconChecklist,
+    run: () => openDialog({ kind: "tests" }),
+  },
+  exportSql: {
+    label: "Export as SQL…",
+    needs: "runner",
+    icon: IconFileTypeSql,
+    when: () => hasNodes() && useSession.getState().downloads,
+    run: () => openDialog({ kind: "export" }),
+  },
+  lineage: {
+    label: "Column lineage",
+    needs: "viewer",
+    icon: IconBinaryTree2,
+    when: selected,
+    run: () => showLineage(selected()),
+  },
   variables: {
     label: "Show or hide variables",
+    needs: "viewer",
     icon: IconVariable,
     keys: "v",
     run: () =>
@@ -184,6 +253,7 @@ export const commands = {
   },
   results: {
     label: "Show or hide results",
+    needs: "viewer",
     icon: IconLayoutBottombar,
     keys: "r",
     run: () => useDesigner.setState({ areResultsOpen: !now().areResultsOpen }),
@@ -204,6 +274,7 @@ export const commands = {
   },
   search: {
     label: "Search commands",
+    needs: "viewer",
     icon: IconSearch,
     keys: "mod+k",
     scope: "anywhere",
@@ -211,11 +282,12 @@ export const commands = {
   },
   shortcuts: {
     label: "Keyboard shortcuts",
+    needs: "viewer",
     icon: IconKeyboard,
     keys: "?",
     run: () => openDialog({ kind: "shortcuts" }),
   },
-  home: { label: "All flows", icon: IconHome, run: () => navigate("") },
+  home: { label: "All flows", needs: "viewer", icon: IconHome, run: () => navigate("") },
 } satisfies Record<string, Command>;
 
 export const allCommands: Command[] = Object.values(commands);

@@ -36,7 +36,8 @@ function onKey(event: KeyboardEvent) {
 
 function onPaste(event: ClipboardEvent) {
   const text = event.clipboardData?.getData("text/plain");
-  if (text && placeOf(document.activeElement) === "canvas") void paste(text);
+  const applies = isEnabled(commands.paste) && placeOf(document.activeElement) === "canvas";
+  if (text && applies) void paste(text);
 }
 
 export function useShortcuts() {

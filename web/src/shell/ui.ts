@@ -12,7 +12,9 @@ export interface Placement {
 }
 
 export type Dialog =
-  | { kind: "commands" | "samples" | "shortcuts" }
+  | { kind: "commands" | "samples" | "shortcuts" | "trust" | "export" | "publish" }
+  | { kind: "tests"; test?: string }
+  | { kind: "production"; tab: "runs" | "versions" | "schedules"; run?: number }
   | { kind: "operators"; placement: Placement }
   | { kind: "rename"; node: string }
   | { kind: "run"; until?: string; afresh?: boolean };

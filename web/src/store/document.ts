@@ -1,5 +1,6 @@
 import { ApiError, answer, api, type Schemas } from "../api/client";
 import { notify, notifyError } from "../notify";
+import { may, useSession } from "../team/session";
 import { kept, restoreKeyOrders, sharing } from "./mapping";
 import { closed, type Designer, type Edit, type FlowData, inFlow, useDesigner } from "./state";
 import { refreshStates } from "./states";
@@ -20,7 +21,7 @@ let reloads = 0;
 let unsent: { merge: string; edits: Edit[]; done: Promise<View | null> } | null = null;
 
 /** Requests about the document go one at a time, so that each knows the revision before it. */
-function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+export function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
   waiting += 1;
   useDesigner.setState({ isSending: true });
   const result = queue.then(work).finally(() => {
@@ -59,6 +60,7 @@ export function changeFlow(
   request: (revision: number) => Promise<View>,
   { onError = notifyError, edits = [] }: EditOptions & { edits?: Edit[] } = {},
 ): Promise<View | null> {
+  if (!may("editor")) return Promise.resolve(null);
   unsent = null;
   const madeAfter = reloads;
   return inTurn(async () => {
@@ -103,13 +105,16 @@ export async function checkStatus({ save = false } = {}) {
   if (!revision) return;
   try {
     const status = await answer(
-      save ? api.POST("/api/flow/save", inFlow()) : api.GET("/api/flow/status", inFlow()),
+      save && may("editor")
+        ? api.POST("/api/flow/save", inFlow())
+        : api.GET("/api/flow/status", inFlow()),
     );
     if (!isCurrent()) return;
     useDesigner.setState({ saving: status.saving, trouble: status.trouble });
     if (status.revision !== revision) {
       await inTurn(reload);
-      const where = status.is_from_disk ? "on disk" : "in another tab";
+      const here = status.is_from_disk ? "on disk" : "in another tab";
+      const where = useSession.getState().is_team ? "by an editor" : here;
       notify(`The flow was changed ${where}. This is the new version.`);
     }
   } catch (error) {

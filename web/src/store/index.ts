@@ -2,4 +2,4 @@ export * from "./document";
 export { mapping } from "./mapping";
 export * from "./selection";
 export * from "./state";
-export { refreshStates } from "./states";
+export { readRowsAgain, refreshStates } from "./states";

@@ -1,4 +1,4 @@
-import { useDesigner, type Value } from "./state";
+import { type Marking, useDesigner, type Value } from "./state";
 import { refreshStates } from "./states";
 
 let mayLeaveNode: () => Promise<boolean> | boolean = () => true;
@@ -17,7 +17,8 @@ export async function select(...nodes: string[]): Promise<boolean> {
   if (selected === before) {
     useDesigner.setState({ selection: nodes });
   } else if (await mayLeave()) {
-    useDesigner.setState({ selected, selection: nodes, highlighted: null });
+    useDesigner.setState({ selected, selection: nodes });
+    unmark("path");
   } else {
     return false;
   }
@@ -25,7 +26,11 @@ export async function select(...nodes: string[]): Promise<boolean> {
   return true;
 }
 
-export const highlight = (nodes: string[] | null) => useDesigner.setState({ highlighted: nodes });
+export const mark = (marking: Marking) => useDesigner.setState({ marking });
+
+export function unmark(by: string) {
+  if (useDesigner.getState().marking?.by === by) useDesigner.setState({ marking: null });
+}
 
 export const closeResults = () => useDesigner.setState({ areResultsOpen: false });
 

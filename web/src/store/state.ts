@@ -20,6 +20,7 @@ export interface FlowData {
   name?: string;
   description?: string;
   time_zone?: string;
+  engine?: string;
   nodes: Record<string, Settings>;
   variables: Record<string, Variable>;
   scenarios: Record<string, Record<string, Value>>;
@@ -34,6 +35,23 @@ export interface NodeState {
   problems: Problem[];
   notices: Problem[];
   blocked_by: string[];
+  /** By hand, or by a variable. */
+  is_disabled: boolean;
+}
+
+export interface Mark {
+  /** A word or two, on a badge at the card's corner. */
+  text?: string;
+  tone?: "accent" | "good" | "warning" | "danger";
+}
+
+/** Nodes picked out on the canvas. The others fade. */
+export interface Marking {
+  /** Who made it, so that each maker takes away only its own. */
+  by: string;
+  nodes: Record<string, Mark>;
+  /** Each as its port and the node that it feeds. By default, all between marked nodes. */
+  wires?: [source: string, node: string][];
 }
 
 export interface Designer {
@@ -67,9 +85,9 @@ export interface Designer {
   selected: string | null;
   /** Every chosen node on the canvas, `selected` included. */
   selection: string[];
-  highlighted: string[] | null;
+  marking: Marking | null;
   areResultsOpen: boolean;
-  side: "settings" | "variables";
+  side: "settings" | "variables" | "lineage";
 }
 
 export const closed: Omit<Designer, "operators"> = {
@@ -93,7 +111,7 @@ export const closed: Omit<Designer, "operators"> = {
   values: {},
   selected: null,
   selection: [],
-  highlighted: null,
+  marking: null,
   areResultsOpen: true,
   side: "settings",
 };

@@ -18,6 +18,12 @@ export async function refreshStates() {
   isAsking = false;
 }
 
+/** For when rows may have changed without an edit. */
+export function readRowsAgain() {
+  useDesigner.setState(({ epoch }) => ({ epoch: epoch + 1 }));
+  void refreshStates();
+}
+
 async function readStates() {
   const { path, logic, values } = useDesigner.getState();
   if (!path) return;

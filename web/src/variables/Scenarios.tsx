@@ -4,6 +4,7 @@ import { type FormEvent, useState } from "react";
 import { DROPDOWN } from "../forms/parts";
 import { isSame } from "../forms/values";
 import { edit, setValues, useDesigner } from "../store";
+import { Only } from "../team/session";
 
 // A scenario's name may be any text, so its option has a prefix.
 const DEFAULTS = "defaults";
@@ -55,49 +56,51 @@ export function Scenarios() {
           setValues(name === undefined ? {} : valuesOf(name));
         }}
       />
-      {current !== undefined ? (
-        <Tooltip label="Delete this scenario">
-          <ActionIcon
-            size={28}
-            variant="default"
-            aria-label={`Delete the scenario ${current}`}
-            onClick={() => edit({ op: "set_scenario", name: current, values: null })}
+      <Only to="editor">
+        {current !== undefined ? (
+          <Tooltip label="Delete this scenario">
+            <ActionIcon
+              size={28}
+              variant="default"
+              aria-label={`Delete the scenario ${current}`}
+              onClick={() => edit({ op: "set_scenario", name: current, values: null })}
+            >
+              <IconTrash size={14} />
+            </ActionIcon>
+          </Tooltip>
+        ) : (
+          <Popover
+            opened={typed !== undefined}
+            onDismiss={() => setTyped(undefined)}
+            position="bottom-end"
+            width={280}
+            trapFocus
+            returnFocus
           >
-            <IconTrash size={14} />
-          </ActionIcon>
-        </Tooltip>
-      ) : (
-        <Popover
-          opened={typed !== undefined}
-          onDismiss={() => setTyped(undefined)}
-          position="bottom-end"
-          width={280}
-          trapFocus
-          returnFocus
-        >
-          <Popover.Target>
-            <Button variant="default" disabled={!isTrying} onClick={() => setTyped(picked ?? "")}>
-              Save as scenario
-            </Button>
-          </Popover.Target>
-          <Popover.Dropdown p="xs">
-            <form className="form-line" onSubmit={save}>
-              <TextInput
-                flex={1}
-                aria-label="Scenario name"
-                placeholder="Name, such as Best case"
-                maxLength={200}
-                value={typed ?? ""}
-                onFocus={(event) => event.currentTarget.select()}
-                onChange={(event) => setTyped(event.currentTarget.value)}
-              />
-              <Button type="submit" disabled={!typed?.trim()}>
-                {names.includes(typed?.trim() ?? "") ? "Replace" : "Save"}
+            <Popover.Target>
+              <Button variant="default" disabled={!isTrying} onClick={() => setTyped(picked ?? "")}>
+                Save as scenario
               </Button>
-            </form>
-          </Popover.Dropdown>
-        </Popover>
-      )}
+            </Popover.Target>
+            <Popover.Dropdown p="xs">
+              <form className="form-line" onSubmit={save}>
+                <TextInput
+                  flex={1}
+                  aria-label="Scenario name"
+                  placeholder="Name, such as Best case"
+                  maxLength={200}
+                  value={typed ?? ""}
+                  onFocus={(event) => event.currentTarget.select()}
+                  onChange={(event) => setTyped(event.currentTarget.value)}
+                />
+                <Button type="submit" disabled={!typed?.trim()}>
+                  {names.includes(typed?.trim() ?? "") ? "Replace" : "Save"}
+                </Button>
+              </form>
+            </Popover.Dropdown>
+          </Popover>
+        )}
+      </Only>
     </div>
   );
 }

@@ -7,6 +7,7 @@ import { DROPDOWN, Problems } from "../forms/parts";
 import { UploadButton } from "../forms/UploadButton";
 import type { Column, Problem } from "../forms/values";
 import { inFlow } from "../store";
+import { may } from "../team/session";
 import { FilterInput } from "./FilterInput";
 
 export interface ValueProps {
@@ -97,7 +98,9 @@ export function ValueInput(props: ValueProps) {
 }
 
 function FileInput(input: { value: string; onChange: (path: string) => void }) {
-  const files = useAsked("files", () => answer(api.GET("/api/forms/files", inFlow())));
+  const files = useAsked(may("editor") ? "files" : null, () =>
+    answer(api.GET("/api/forms/files", inFlow())),
+  );
   return (
     <div className="form-line">
       <Autocomplete

@@ -4,6 +4,8 @@ import { useState } from "react";
 import { useCalm } from "../forms/host";
 import { KindIcon } from "../forms/KindIcon";
 import { edit, select, setValue, useDesigner, type Variable } from "../store";
+import { Locked } from "../team/Locked";
+import { may, Only } from "../team/session";
 import { plural } from "../words";
 import { type Report, textOf, useColumnsFor } from "./reports";
 import { ValueInput } from "./ValueInput";
@@ -34,23 +36,27 @@ export function VariableCard({ name, variable, report, onEdit }: Props) {
         <KindIcon kind={variable.type} />
         <h3 title={title}>{title}</h3>
         <code title={`$${name}`}>${name}</code>
-        <Tooltip label="Edit">
-          <ActionIcon size="sm" ml="auto" aria-label={`Edit ${title}`} onClick={onEdit}>
-            <IconPencil size={14} />
-          </ActionIcon>
-        </Tooltip>
-        <DeleteButton name={name} title={title} uses={report?.uses.length ?? 0} />
+        <Only to="editor">
+          <Tooltip label="Edit">
+            <ActionIcon size="sm" ml="auto" aria-label={`Edit ${title}`} onClick={onEdit}>
+              <IconPencil size={14} />
+            </ActionIcon>
+          </Tooltip>
+          <DeleteButton name={name} title={title} uses={report?.uses.length ?? 0} />
+        </Only>
       </header>
       {variable.description && <p>{variable.description}</p>}
-      <ValueInput
-        key={variable.type}
-        type={variable.type}
-        label={`Value of ${title}`}
-        value={textOf(tried) ?? fallback}
-        onChange={(next) => setValue(name, next === fallback ? undefined : next)}
-        columns={columns}
-        problems={problems}
-      />
+      <Locked below={variable.type === "file" ? "editor" : "runner"}>
+        <ValueInput
+          key={variable.type}
+          type={variable.type}
+          label={`Value of ${title}`}
+          value={textOf(tried) ?? fallback}
+          onChange={(next) => setValue(name, next === fallback ? undefined : next)}
+          columns={columns}
+          problems={problems}
+        />
+      </Locked>
       {tried !== undefined && (
         <div className="form-line variable-trial">
           <span>
@@ -63,7 +69,7 @@ export function VariableCard({ name, variable, report, onEdit }: Props) {
           <button type="button" className="form-link" onClick={() => setValue(name, undefined)}>
             Reset
           </button>
-          {!problem && (
+          {!problem && may("editor") && (
             <button type="button" className="form-link" onClick={makeDefault}>
               Make default
             </button>

@@ -2,6 +2,7 @@ import { Button } from "@mantine/core";
 import { IconPlus, IconVariable } from "@tabler/icons-react";
 import { useRef, useState } from "react";
 import { useDesigner } from "../store";
+import { may, Only } from "../team/session";
 import { useReports } from "./reports";
 import { Scenarios } from "./Scenarios";
 import { VariableCard } from "./VariableCard";
@@ -25,22 +26,26 @@ export function VariablesPanel() {
     <section className="form-panel" aria-label="Variables">
       <header className="form-head variables-head">
         <h2>Variables</h2>
-        <Button
-          ref={adder}
-          size="compact-sm"
-          variant="light"
-          leftSection={<IconPlus size={14} />}
-          onClick={() => open(null)}
-        >
-          New variable
-        </Button>
+        <Only to="editor">
+          <Button
+            ref={adder}
+            size="compact-sm"
+            variant="light"
+            leftSection={<IconPlus size={14} />}
+            onClick={() => open(null)}
+          >
+            New variable
+          </Button>
+        </Only>
       </header>
       {variables.length ? (
         <div className="form-body form-stack">
           <div className="form-field">
             <Scenarios />
             <span className="form-aside variables-hint">
-              Values tried here change previews and runs, never the defaults.
+              {may("runner")
+                ? "Values tried here change previews and runs, never the defaults."
+                : "Pick a saved scenario. Trying other values needs the runner role."}
             </span>
           </div>
           <div className="variables">

@@ -9,6 +9,7 @@ from prepline.expressions.variables import Variable
 from prepline.flow.document import Header
 from prepline.flow.edits.draft import Change, Draft, patch
 from prepline.flow.edits.names import check_variable_name, follow_new_columns
+from prepline.flow.edits.subflows import match_inputs
 from prepline.operators.base import ScanSetting
 from prepline.settings import as_written, validate
 
@@ -26,12 +27,14 @@ class SetSettings(Change):
     def apply(self, draft: Draft) -> None:
         before = draft.snapshot()
         patch(draft.settings(self.node), self.settings)
+        if "path" in self.settings:
+            match_inputs(draft, self.node)
         follow_new_columns(draft, before, self.node)
 
 
 class SetFlow(Change):
     op: Literal["set_flow"]
-    settings: dict[Literal["name", "description", "time_zone"], str | None]
+    settings: dict[Literal["name", "description", "time_zone", "engine"], str | None]
 
     def apply(self, draft: Draft) -> None:
         changes: dict[str, Any] = {key: value or None for key, value in self.settings.items()}

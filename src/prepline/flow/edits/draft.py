@@ -29,6 +29,7 @@ class Slot:
 
     name: str
     takes_many: bool
+    is_named: bool  # a mapping, in which each wire has a name
 
 
 @cache
@@ -36,9 +37,9 @@ def slots_of(kind: type[Operator] | None) -> tuple[Slot, ...]:
     if kind is None:
         return ()
     return tuple(
-        Slot(key, isinstance(probe, list))
+        Slot(key, probe != "", isinstance(probe, dict))
         for key in fields_of(kind)
-        for probe in ("", [""])
+        for probe in ("", [""], {"": ""})
         if any(found.refers.kind == "node" for found in references(kind, {key: probe}))
     )
 

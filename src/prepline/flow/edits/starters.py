@@ -1,20 +1,24 @@
 """What a node is given when it is added or wired, so that it shows rows at once."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column, family
+from prepline.columns import MOMENTS, NUMBERS, Column, family
 from prepline.flow.edits.draft import Draft, plain_name, unused_name
+from prepline.flow.edits.subflows import match_inputs
 from prepline.flow.node import split_port
+from prepline.operators.forecast import IS_FORECAST
 from prepline.settings import as_written
+from prepline.trust import STARTING_CODE
 
 Settings = dict[str, Any]
 _KEY_ENDINGS = ("id", "key", "code", "number", "no")
+_KEY = re.compile(r"(^|[\W_])(?i:id|code|number|no)$|(?i:key)$|[a-z](Id|ID|Code|Number|No)$")
 
 
 def suggested_name(settings: Settings) -> str:
@@ -25,7 +29,8 @@ def suggested_name(settings: Settings) -> str:
 
 
 def fill_gaps(draft: Draft, name: str) -> None:
-    """Adds settings, and never changes one."""
+    """Adds settings, and changes none that the user made."""
+    match_inputs(draft, name)
     settings = draft.settings(name)
     if starter := _STARTERS.get(str(settings.get("type"))):
         for key, value in starter(draft, settings).items():
@@ -68,7 +73,39 @@ def _sql(_: Draft, settings: Settings) -> Settings:
 def _python(_: Draft, settings: Settings) -> Settings:
     if not settings.get("inputs"):
         return {}
-    return {"code": "def transform(rows, *others):\n    return rows\n"}
+    return {"code": STARTING_CODE}
+
+
+def _chart(draft: Draft, settings: Settings) -> Settings:
+    if settings.keys() & {"kind", "x"} or not settings.get("input"):
+        return {}
+    columns = draft.columns(settings["input"])
+    across = _first(columns, MOMENTS) or _first(columns, ["text", "boolean"])
+    amount = _first(columns, NUMBERS)
+    if across is None:
+        return {"kind": "histogram", "x": amount.name} if amount else {"kind": "counter"}
+    kind = {"kind": "line"} if across.kind in MOMENTS else {}
+    if any(column.name == IS_FORECAST for column in columns):
+        kind["series"] = IS_FORECAST
+    elif kind:
+        kind["period"] = "month"
+    return kind | {"x": across.name} | ({"y": amount.name} if amount else {})
+
+
+def _forecast(draft: Draft, settings: Settings) -> Settings:
+    if settings.keys() & {"date", "measures"} or not settings.get("input"):
+        return {}
+    columns = draft.columns(settings["input"])
+    date, amount = _first(columns, MOMENTS), _first(columns, NUMBERS)
+    measure = {"name": "Count", "function": "count"}
+    if amount:
+        measure = {"name": f"Sum {amount.name}", "function": "sum", "column": amount.name}
+    return ({"date": date.name} if date else {}) | {"horizon": 6, "measures": [measure]}
+
+
+def _first(columns: Sequence[Column], kinds: Collection[str]) -> Column | None:
+    """Keys are passed over, since they are neither amounts nor groups."""
+    return next((c for c in columns if c.kind in kinds and not _KEY.search(c.name)), None)
 
 
 def _output(draft: Draft, settings: Settings) -> Settings:
@@ -87,9 +124,13 @@ _STARTERS: dict[str, Callable[[Draft, Settings], Settings]] = {
     "sort": lambda *_: {"by": []},
     "limit": lambda *_: {"rows": 100},
     "aggregate": _aggregate,
+    "window": lambda *_: {"measures": [{"name": "Row number", "function": "row_number"}]},
+    "sample": lambda _, settings: {} if "percent" in settings else {"rows": 100},
     "join": _join,
     "sql": _sql,
     "python": _python,
+    "chart": _chart,
+    "forecast": _forecast,
     "generate": lambda *_: {"start": 1, "end": 10},
     "output": _output,
 }

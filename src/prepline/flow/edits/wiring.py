@@ -173,6 +173,9 @@ def _plug(settings: dict[str, Any], slot: Slot, source: str) -> None:
     present = settings.get(slot.name)
     if not slot.takes_many:
         settings[slot.name] = source
+    elif slot.is_named:
+        named = present if isinstance(present, dict) else {}
+        settings[slot.name] = named | {unused_name("input", named): source}
     elif not isinstance(present, list):
         settings[slot.name] = [source]
     elif source not in present:
@@ -183,5 +186,7 @@ def _unplug(settings: dict[str, Any], slot: str, source: str) -> None:
     present = settings.get(slot)
     if isinstance(present, list) and source in present:
         present.remove(source)
-    if settings.get(slot) in (source, []):
+    if isinstance(present, dict):
+        settings[slot] = {name: wire for name, wire in present.items() if wire != source}
+    if settings.get(slot) in (source, [], {}):
         del settings[slot]

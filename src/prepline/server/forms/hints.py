@@ -27,7 +27,9 @@ class Hints:
 
 
 def _marks(title: str | None = None, **marks: Any) -> Marks:
-    return ({"title": title} if title else {}) | {f"x-{key}": mark for key, mark in marks.items()}
+    return ({"title": title} if title else {}) | {
+        f"x-{key.replace('_', '-')}": mark for key, mark in marks.items()
+    }
 
 
 def _when(setting: str, *values: str) -> dict[str, list[str]]:
@@ -40,8 +42,8 @@ _BY_KEY = {
     "format": _marks(labels=FORMATS, folded=True),
     "delimiter": _marks("Separator", suggestions=SEPARATORS, folded=True),
     "encoding": _marks(suggestions=ENCODINGS, folded=True),
-    "decimal": _marks("Decimal mark", labels=DECIMAL_MARKS, folded=True),
-    "date_format": _marks(suggestions=DATE_FORMATS, folded=True),
+    "decimal": _marks("Decimal mark", labels=DECIMAL_MARKS, folded=True, placeholder="Detected"),
+    "date_format": _marks(suggestions=DATE_FORMATS, folded=True, placeholder="Detected"),
     "descending": _marks("Direction", labels={"false": "Ascending", "true": "Descending"}),
     "ignore_case": _marks("Ignore letter case"),
     "sort": _marks("Sort by"),
@@ -82,7 +84,6 @@ BY_MODEL = {
             "header_row": _marks(folded=True),
         }
     ),
-    # A source's sample and the operator have one name.
     "Sample": Hints(
         {
             "method": _marks(
@@ -94,13 +95,14 @@ BY_MODEL = {
                     "last": "The last rows",
                 },
             ),
-            "rows": _marks("Number of rows"),
-            "percent": _marks("Percentage of rows", placeholder="In place of a number"),
+            "rows": _marks("Number of rows", placeholder="Such as 100"),
+            "percent": _marks("Percentage of rows", placeholder="Such as 10"),
             "seed": _marks(folded=True),
             "group_by": _marks("Within each group of", placeholder="No groups"),
         },
-        _CRITERIA,
+        {"A number of rows": ["rows"], "A percentage": ["percent"]},
     ),
+    "SourceSample": Hints({"rows": _marks("Number of rows")}, _CRITERIA),
     "Filter": Hints(
         {"variable": _marks("Filter variable", types=["filter"], folded=False)},
         _CRITERIA | {"Variable": ["variable"]},
@@ -193,8 +195,8 @@ BY_MODEL = {
     ),
     "Unpivot": Hints(
         {
-            "names_to": _marks("Column for their names"),
-            "values_to": _marks("Column for their values"),
+            "names_to": _marks("Column for their names", narrow=True),
+            "values_to": _marks("Column for their values", narrow=True),
             "drop_nulls": _marks("Leave out null values"),
             "as_text": _marks("Make the values text"),
         },
@@ -206,7 +208,7 @@ BY_MODEL = {
             "names_from": _marks("One column for each value of"),
             "values_from": _marks("Fill the cells from"),
             "function": _marks("Combine a cell's values by", placeholder="Expect one value"),
-            "names": _marks("Always make these columns", folded=True),
+            "names": _marks("Always make these columns", folded=True, values_of="names_from"),
             "other_names": _marks("Other values", labels={"fail": "Stop", "ignore": "Leave out"}),
             "prefix": _marks("Start each new name with"),
             "fill": _marks("Value of an empty cell", placeholder="Null"),
@@ -236,8 +238,8 @@ BY_MODEL = {
     ),
     "Hierarchy": Hints(
         {
-            "id": _marks("ID column"),
-            "parent": _marks("Parent's ID column"),
+            "id": _marks("ID column", narrow=True),
+            "parent": _marks("Parent's ID column", narrow=True),
             "measures": _marks("New columns", noun="column", placeholder="Level, root and path"),
             "missing_parent": _marks(
                 "If a parent is missing", labels={"root": "Make it a root", "fail": "Stop"}
@@ -282,37 +284,46 @@ BY_MODEL = {
             ),
             "columns": _marks(placeholder="Every text column"),
             "replacement": _marks("Replace with", placeholder="Nothing"),
-            "values": _marks(headings=["Value", "Becomes"]),
-            "date_format": _marks(folded=False, placeholder="Detected"),
-            "decimal": _marks(folded=False, placeholder="Detected"),
+            "values": _marks(headings=["Value", "Becomes"], values_of="columns"),
+            "date_format": _marks(folded=False),
+            "decimal": _marks(folded=False),
         }
     ),
     "Chart": Hints(
         {
             "kind": _marks("Chart"),
-            "x": _marks("Across"),
-            "y": _marks("Values", placeholder="Count the rows"),
-            "function": _marks("Sum them up by"),
-            "series": _marks("Colour by"),
-            "bins": _marks("Number of bars"),
+            "x": _marks("Across", narrow=True),
+            "period": _marks("Group dates by", placeholder="Each date", narrow=True),
+            "y": _marks("Values", placeholder="Count the rows", narrow=True),
+            "function": _marks("Sum them up by", narrow=True),
+            "series": _marks("Colour by", narrow=True),
+            "bins": _marks("Number of bars", narrow=True),
         }
     ),
     "Forecast": Hints(
         {
             "date": _marks("Date column"),
-            "horizon": _marks("Periods to predict", folded=False),
-            "seasonality": _marks("Periods in a season"),
-            "interval": _marks("Interval, as a percentage"),
-            "ignore_last_period": _marks("Leave out the latest period"),
-            "fiscal_year_starts": _marks("First month of the year"),
-            "period_name": _marks("Column for the period"),
+            "period": _marks("By", narrow=True),
+            "horizon": _marks("Periods to predict", folded=False, narrow=True),
+            "measures": _marks("What to predict"),
+            "group_by": _marks("One forecast for each", placeholder="One for all rows"),
+            "model": _marks("Seasons are", labels={"auto": "Detected"}, narrow=True),
+            "seasonality": _marks("Periods in a season", narrow=True),
+            "interval": _marks(
+                "Prediction interval",
+                suggestions={"none": "None", "80": "80%", "90": "90%", "95": "95%"},
+                folded=False,
+            ),
+            "ignore_last_period": _marks("Leave out the latest period", folded=False),
+            "fiscal_year_starts": _marks("First month of the year", narrow=True),
+            "period_name": _marks("Column for the period", narrow=True),
         }
     ),
     "Python": Hints(
         {
             "code": _marks(placeholder="def transform(rows):\n    return rows"),
             "tables": _marks("Give it tables of"),
-            "variables": _marks("Variables that it reads"),
+            "variables": _marks("Variables that it reads", noun="variable"),
         }
     ),
     "Subflow": Hints(
@@ -324,7 +335,12 @@ BY_MODEL = {
         }
     ),
     "Check": Hints({"reason": _marks("Column for the reason", folded=True)}),
-    "Requirement": Hints({"on_failure": _marks(placeholder="As for the node")}),
+    "Requirement": Hints(
+        {
+            "on_failure": _marks(placeholder="As for the node"),
+            "values": _marks(values_of="column"),
+        }
+    ),
     "Parent": Hints(
         {
             "output": _marks("Parent output"),
@@ -349,6 +365,8 @@ BY_MODEL = {
             ),
             "keys": _marks("Match rows on", when=_when("mode", *_KEYED), needed=True),
             "only_changed": _marks("Only rows that changed", when=_when("mode", *_KEYED[:2])),
+            "decimal": _marks(placeholder="Point"),
+            "date_format": _marks(placeholder="2025-03-31"),
             "bom": _marks("Start with a byte-order mark", folded=True),
             "columns": _marks(
                 "Column mapping", headings=["Target's column", "Filled from"], folded=True
@@ -363,6 +381,8 @@ BY_MODEL = {
 
 
 def hints_for(model: str, keys: Collection[str]) -> Hints:
+    if model == "Sample" and "method" not in keys:  # a source's has the operator's name
+        model = "SourceSample"
     own = BY_MODEL.get(model, Hints())
     fields = {key: _BY_KEY.get(key, {}) | own.fields.get(key, {}) for key in keys}
     alternatives = {label: its for label, its in own.alternatives.items() if its[0] in keys}

@@ -5,11 +5,13 @@ Everything comes from the model's JSON Schema. Beside `x-kind` and `x-input`, a 
 - `x-when`: `{setting: [values]}`. It is shown while that setting has one of those values, or with
   `"*"`, any value.
 - `x-folded`: whether it stands under "More settings".
+- `x-narrow`: it shares a line with a neighbour that is narrow too.
 - `x-labels`: plain words for its choices.
 - `x-placeholder`, `x-suggestions` (`{value: words}`), `x-multiline` and `x-widget`.
 - For a list or map: `x-noun` names one item, `x-open` shows a blank one, and `x-headings` names
   a map's two sides.
 - `x-needed`: it is required whenever it is shown.
+- `x-values-of`: the sibling setting that names the columns whose values it offers.
 - `x-start`: what a new list item holds for it.
 """
 
@@ -74,6 +76,7 @@ class Setting(Message):
     widget: Widget = "text"
     is_required: bool = False
     is_folded: bool = False
+    is_narrow: bool = False
     is_common: bool = False  # every node has it
     default: Any = None
     start: Any = None
@@ -82,6 +85,7 @@ class Setting(Message):
     choices: list[Choice] = Field(default_factory=list)
     # The setting that names the node whose columns it uses; for code, its language.
     of: str | None = None
+    values_of: str | None = None  # the setting that names the columns whose values it offers
     # Other settings of its group that its input also sets.
     partners: list[str] = Field(default_factory=list)
     noun: str = "item"  # what one item of a list or map is called
@@ -239,6 +243,8 @@ class _Reader:
         field.noun = part.get("x-noun") or noun_for(key)
         field.is_required = key in group.get("required", ()) or part.get("x-needed", False)
         field.starts_open = part.get("x-open", False)
+        field.is_narrow = part.get("x-narrow", False)
+        field.values_of = part.get("x-values-of")
         field.is_common = part.get("x-common", False)
         field.partners = _PARTNERS.get(field.widget, [])
         if key == "path" and field.widget == "template":

@@ -61,6 +61,7 @@ class Offers(Message):
     columns: list[ColumnInfo] | None = None  # as they are read with no type declared
     # For a select: the columns that each of its rules picks.
     matched: dict[str, list[str]] = Field(default_factory=dict)
+    flow: str | None = None  # for a subflow: the other flow's path in the project
 
 
 def data_files(
@@ -97,9 +98,9 @@ def offers_for(
     if settings.get("type") == "select":
         return Offers(matched=_matched(flow, settings, tried, previewer))
     if settings.get("type") == "subflow":
-        return Offers(choices=_of_another_flow(flow, settings, tried, project))
+        return _of_another_flow(flow, settings, tried, project)
     offers = Offers()
-    connections: dict[str, str] = Field(default_factory=dict)
+    connections: dict[str, str] = {}
     with suppress(PreplineError):  # the node's own problems say what is wrong
         connections = dict(connection_names(project))
     connection = str(settings.get("connection") or "")
@@ -138,15 +139,19 @@ def _matched(
 
 def _of_another_flow(
     flow: Flow, settings: dict[str, Any], tried: TriedValues, project: Project
-) -> dict[str, list[Choice]]:
+) -> Offers:
+    offers = Offers()
     flows = data_files(project, flow.folder, (SUFFIX,))
     names = {"path": [name for name in flows if name != flow.path.name]}
     with suppress(PreplineError):
         if path := _path_of(flow, settings.get("path"), tried, project):
             other = load(path)
-            names["node"] = names["inputs"] = list(other.nodes)
+            offers.flow = project.shown(path)
+            names["node"] = list(other.nodes)
+            names["inputs"] = sorted(other.nodes, key=lambda name: bool(other.nodes[name].inputs))
             names["variables"] = list(other.variables)
-    return {key: _as_choices(found) for key, found in names.items()}
+    offers.choices = {key: _as_choices(found) for key, found in names.items()}
+    return offers
 
 
 def _as_choices(names: list[str]) -> list[Choice]:

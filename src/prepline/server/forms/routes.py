@@ -64,7 +64,7 @@ def list_data_files(studio: TheStudio, document: TheDocument) -> list[str]:
 
 
 @router.post("/values")
-@needs("viewer")
+@needs("editor")
 def suggest_values(studio: TheStudio, document: TheDocument, asked: AboutColumn) -> list[str]:
     """A column's commonest values among the first rows. None, if it cannot be read now."""
 

@@ -16,8 +16,15 @@ import {
   syntaxHighlighting,
 } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { Annotation, type Extension, Transaction } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers, placeholder, tooltips } from "@codemirror/view";
+import { Annotation, EditorState, type Extension, Transaction } from "@codemirror/state";
+import {
+  EditorView,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+  tooltips,
+} from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import { ActionIcon, Tooltip } from "@mantine/core";
 import { IconMathFunction } from "@tabler/icons-react";
@@ -28,6 +35,7 @@ import { complete, openCall, type Words } from "./completion";
 import "./editor.css";
 
 const FROM_OUTSIDE = Annotation.define<boolean>();
+const READ_ONLY = [EditorState.readOnly.of(true), EditorView.lineWrapping];
 // Few keywords, so that a column named "date" or "value" is not coloured as one.
 const DIALECT = SQLDialect.define({
   operatorChars: PostgreSQL.spec.operatorChars,
@@ -65,7 +73,7 @@ export default function CodeBox(props: EditorProps) {
   const view = useRef<EditorView>(null);
   const [call, setCall] = useState<string>();
   const words = {
-    columns: props.columns,
+    columns: props.columns ?? [],
     tables: Object.keys(props.tables ?? {}),
     variables,
     vocabulary,
@@ -74,10 +82,17 @@ export default function CodeBox(props: EditorProps) {
   latest.current = { props, words };
 
   useLayoutEffect(() => {
+    const isLocked = parent.current?.closest("fieldset:disabled");
+    const submit = () => {
+      latest.current.props.onSubmit?.();
+      return Boolean(latest.current.props.onSubmit);
+    };
     const editor: EditorView = new EditorView({
       parent: parent.current ?? undefined,
       doc: latest.current.props.value,
       extensions: [
+        isLocked || !latest.current.props.onChange ? READ_ONLY : [],
+        highlightSpecialChars(), // an invisible character can make code read as something else
         history(),
         closeBrackets(),
         bracketMatching(),
@@ -86,6 +101,8 @@ export default function CodeBox(props: EditorProps) {
         tooltips({ parent: document.body }),
         keymap.of([
           { key: "Tab", run: acceptCompletion },
+          { key: "Shift-Enter", run: submit },
+          { key: "Mod-Enter", run: submit },
           ...closeBracketsKeymap,
           ...defaultKeymap,
           ...historyKeymap,
@@ -103,7 +120,7 @@ export default function CodeBox(props: EditorProps) {
             update.docChanged &&
             !update.transactions.some((step) => step.annotation(FROM_OUTSIDE))
           ) {
-            latest.current.props.onChange(state.doc.toString());
+            latest.current.props.onChange?.(state.doc.toString());
           }
           if (update.view.hasFocus) setCall(openCall(state.sliceDoc(0, state.selection.main.head)));
           // Later, so that the form does not move under the click that took the focus away.
@@ -150,6 +167,7 @@ export default function CodeBox(props: EditorProps) {
     <div
       className="form-editor"
       data-language={language}
+      data-read-only={!props.onChange || undefined}
       data-error={problems.length > 0 || undefined}
     >
       <div ref={parent} />
