@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlglot import ErrorLevel, exp
 
 from prepline import trees
-from prepline.columns import EMPTY, POSITION, kind_of
+from prepline.columns import POSITION
 from prepline.connectors.databases import duckdb_file
 from prepline.connectors.readers import stacking
 from prepline.connectors.readers.cells import Run, runs_of
@@ -44,9 +44,7 @@ class DuckDBWriter(Writer):
             comment("Division by zero gives null.") + "SET ieee_floating_point_ops = false",
             "SET error_on_division_by_zero = false",
         ]
-        remark = comment(
-            "These read a file's text as a type, and stop at a value that would change."
-        )
+        remark = comment(sources.ABOUT_CONVERTERS)
         for reading, name in self._macros.items():
             cell = trees.column("cell")
             parts = reading.fits(cell), reading.value(cell), sources.misfit(cell, reading)
@@ -62,9 +60,9 @@ class DuckDBWriter(Writer):
     def query(self, tree: exp.Query, inputs: Sequence[Relation] = ()) -> str:
         return self._sql(tree)
 
-    def define(self, name: str, query: str, *, is_stored: bool = False) -> str:
+    def define(self, step: str, query: str, *, is_stored: bool = False) -> list[str]:
         kind = "TABLE" if is_stored else "VIEW"
-        return f"CREATE OR REPLACE TEMP {kind} {self._sql(trees.name(name))} AS\n{query}"
+        return [f"CREATE OR REPLACE TEMP {kind} {self._sql(trees.name(step))} AS\n{query}"]
 
     def check(self, failing: exp.Query, inputs: Sequence[Relation], message: str) -> str:
         stop = trees.select([trees.call("error", trees.text(message))], failing.limit(1))
@@ -102,10 +100,12 @@ class DuckDBWriter(Writer):
     def parquet(self, step: Step, query: exp.Query) -> list[str]:
         for call, files in sources.parquet_scans(query):
             call.expressions[0].replace(self._paths(files))
-        return [self.define(step.name, self.query(query))]
+        return self.define(step.name, self.query(query))
 
-    def table(self, step: Step, name: str) -> list[str]:
-        return self._from_table(step, sources.table_named(step, name, "duckdb"), trees.row_number())
+    def table(self, step: Step, table: str) -> list[str]:
+        return self._from_table(
+            step, sources.table_named(step, table, "duckdb"), trees.row_number()
+        )
 
     def duckdb_file(self, step: Step, path: Path, table: str) -> list[str]:
         with duckdb_file.reading(path, path.name) as database:
@@ -123,7 +123,7 @@ class DuckDBWriter(Writer):
 
     def _from_table(self, step: Step, table: exp.Table, position: exp.Expr) -> list[str]:
         columns = [*map(trees.column, step.relation.names), trees.named(position, POSITION)]
-        return [self.define(step.name, self.query(trees.select(columns, table)))]
+        return self.define(step.name, self.query(trees.select(columns, table)))
 
     def csv(self, step: Step, source: TextSource) -> list[str]:
         runs = runs_of(source.parts, None)
@@ -140,7 +140,7 @@ class DuckDBWriter(Writer):
                 step, query(is_lenient=is_lenient, is_for_here=True)
             ):
                 exported = query(is_lenient=is_lenient, is_for_here=False)
-                return [self.define(step.name, self.query(exported))]
+                return self.define(step.name, self.query(exported))
         raise self.cannot_read(step, f'the encoding or layout of "{source.shown}"')
 
     def _arm(self, source: TextSource, run: Run, is_lenient: bool, is_for_here: bool) -> exp.Select:
@@ -155,18 +155,16 @@ class DuckDBWriter(Writer):
             *_csv_options(part, run, is_lenient),
         )
         convert = _checked if is_for_here else self._by_macro
-        query = trees.select(
-            sources.typed_fields(source, places, convert, trees.row_number()), reader
-        )
+        values = sources.typed_fields(source, places, convert)
+        columns = map(trees.named, values, (column.name for column in source.columns))
+        query = trees.select([*columns, stacking.position(places[0], trees.row_number())], reader)
         if scan.keep and len(part.names) == 1:
             return query.where(sources.with_field_names(scan.keep, part))
         return query.where(sources.has_values(part)) if scan.keep or is_lenient else query
 
     def _by_macro(self, reading: Reading, text: exp.Expr) -> exp.Expr:
         if reading not in self._macros:
-            stem = "as_empty" if reading.type == EMPTY else f"as_{kind_of(reading.type)}"
-            earlier = sum(name.startswith(stem) for name in self._macros.values())
-            self._macros[reading] = f"{stem}_{earlier + 1}" if earlier else stem
+            self._macros[reading] = sources.converter_name(reading.type, self._macros.values())
         return trees.call(self._macros[reading], text)
 
     def _gives_the_rows_of(self, step: Step, query: exp.Query) -> bool:

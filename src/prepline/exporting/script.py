@@ -181,7 +181,7 @@ class _Script:
         is_stored = compiled.is_volatile or compiled.is_kept or views > MOST_VIEWS_IN_A_QUERY
         self._views_opened[step] = 0 if is_stored else views
         query = writer.query(_with_live_clock(compiled.query), inputs)
-        yield writer.define(step.name, query, is_stored=is_stored)
+        yield from writer.define(step.name, query, is_stored=is_stored)
 
     def _remarks(self, step: Step) -> Iterator[str | None]:
         operator, written = step.operator, self._flow.nodes[step.node].settings
@@ -210,7 +210,7 @@ class _Script:
                 message = f'"{output.parent.into}" is left out: only a run has the parents\' keys.'
                 self._notices.append(Notice(message, "parent", step.node))
         with about(node=step.node):
-            return comment(said) + self._writer.query(step.relation.visible(), [step.relation])
+            return comment(said) + self._writer.result(step.relation)
 
     def finished(self, variables: Mapping[str, object], relative_paths: bool) -> Export:
         flow = self._flow
@@ -260,6 +260,7 @@ def _not_sql(node: str, what: str) -> PreplineError:
 def _with_live_clock(query: exp.Query) -> exp.Query:
     """A plan fixes `now()` and `today()`, but a script is run on other days."""
     clocks = {NOW: exp.CurrentTimestamp, TODAY: exp.CurrentDate}
-    return query.transform(
-        lambda node: clocks[name]() if (name := node.meta.get(VARIABLE)) in clocks else node
-    )
+    live = query.copy()
+    for node in [node for node in live.walk() if node.meta.get(VARIABLE) in clocks]:
+        node.replace(clocks[node.meta[VARIABLE]]())
+    return live

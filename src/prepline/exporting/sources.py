@@ -1,14 +1,14 @@
 """Which sources an engine can read by itself, and the parts that both engines' readers share."""
 
 import glob
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from prepline import trees
-from prepline.columns import POSITION, Column
+from prepline.columns import EMPTY, POSITION, Column, kind_of
 from prepline.connectors.databases.local import database_format
 from prepline.connectors.readers import header, stacking
 from prepline.connectors.readers.cells import cells_of
@@ -27,6 +27,7 @@ from prepline.preview.spelling import text_rows
 
 Convert = Callable[[Reading, exp.Expr], exp.Expr]
 FILE_NUMBER = "file_index"
+ABOUT_CONVERTERS = "These read a file's text as a type, and stop at a value that would change."
 _FORMAT_NAMES = {"excel": "a workbook", "sqlite": "a SQLite file", "delta": "a Delta table"}
 
 
@@ -39,7 +40,7 @@ def source_statements(step: Step, writer: Writer, tables: Mapping[str, str]) -> 
     if source.stand_in:
         raise PreplineError(f"an export needs real data. {source.stand_in}", node=step.node)
     if isinstance(settings, EnterData):
-        return [writer.define(step.name, writer.query(_as_values(step, writer)))]
+        return writer.define(step.name, writer.query(_as_values(step, writer)))
     if not isinstance(settings, SourceNode):
         raise writer.cannot_read(step, "this source")
     if settings.connection:
@@ -60,7 +61,7 @@ def source_statements(step: Step, writer: Writer, tables: Mapping[str, str]) -> 
     format = format or database_format(path, settings.format)
     if format == "duckdb" and settings.table and not settings.types:
         return writer.duckdb_file(step, path, values.fill(settings.table))
-    what = "a table with `types`" if format == "duckdb" else _FORMAT_NAMES.get(format)
+    what = "a table with `types`" if format == "duckdb" else _FORMAT_NAMES.get(format or "")
     raise writer.cannot_read(step, f'"{named}"' + (f", {what}," if what else ""))
 
 
@@ -93,7 +94,9 @@ def table_named(step: Step, name: str, dialect: str) -> exp.Table:
         table = exp.Table()
     if not table.parts or not all(isinstance(part, exp.Identifier) for part in table.parts):
         raise PreplineError(f'"{name}" is not a table\'s name, like sales.orders.', node=step.node)
-    return exp.table_(*reversed([part.name for part in table.parts]), quoted=True)
+    for part in table.parts:
+        part.set("quoted", True)
+    return table
 
 
 def field_names(part: Delimited) -> list[str]:
@@ -116,10 +119,8 @@ def has_values(part: Delimited) -> exp.Expr:
     return trees.call("trim", row, trees.text(header.BLANKS)).neq("")
 
 
-def typed_fields(
-    source: TextSource, places: list[int], convert: Convert, within: exp.Expr
-) -> Iterator[exp.Expr]:
-    """The source's columns and position, from the text of these files, which are laid out alike."""
+def typed_fields(source: TextSource, places: list[int], convert: Convert) -> Iterator[exp.Expr]:
+    """The source's values, from the text of these files, which are laid out alike."""
     part, settings = source.parts[places[0]], source.verdicts.settings
     assert isinstance(part, Delimited)
     cells = cells_of(part, source.verdicts.names, [column.name for column in source.columns])
@@ -133,12 +134,17 @@ def typed_fields(
             value = with_field_names(cells[column.name], part)
             value = value if reading.is_text else convert(reading, value)
             value = value if reading.type == column.type else trees.cast(value, column.type)
-        yield trees.named(value, column.name)
-    yield stacking.position(places[0], within)
+        yield value
+
+
+def converter_name(type: str, taken: Iterable[str]) -> str:
+    stem = "as_empty" if type == EMPTY else f"as_{kind_of(type)}"
+    earlier = sum(name.startswith(stem) for name in taken)
+    return f"{stem}_{earlier + 1}" if earlier else stem
 
 
 def misfit(text: exp.Expr, reading: Reading) -> exp.Expr:
-    kind = "an empty column" if Column("", reading.type).is_empty else reading.type
+    kind = "an empty column" if reading.type == EMPTY else reading.type
     words = f'" does not fit {kind}, as the file did when it was exported. Export the flow again.'
     return trees.call(
         "error", trees.call("concat", trees.text('"'), text.copy(), trees.text(words))

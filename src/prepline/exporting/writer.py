@@ -29,8 +29,12 @@ class Writer(ABC):
     @abstractmethod
     def query(self, tree: exp.Query, inputs: Sequence[Relation] = ()) -> str: ...
 
+    def result(self, rows: Relation) -> str:
+        """The SELECT that gives them as a user gets them."""
+        return self.query(rows.visible(), [rows])
+
     @abstractmethod
-    def define(self, name: str, query: str, *, is_stored: bool = False) -> str:
+    def define(self, step: str, query: str, *, is_stored: bool = False) -> list[str]:
         """`is_stored`: its rows are computed once, however often they are read."""
 
     @abstractmethod
@@ -44,7 +48,7 @@ class Writer(ABC):
     def parquet(self, step: Step, query: exp.Query) -> list[str]: ...
 
     @abstractmethod
-    def table(self, step: Step, name: str) -> list[str]:
+    def table(self, step: Step, table: str) -> list[str]:
         """A table that the engine has, in place of the source."""
 
     def duckdb_file(self, step: Step, path: Path, table: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Routes that open and edit one flow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from fastapi import APIRouter
@@ -14,8 +14,10 @@ from prepline.flow.edits.draft import ColumnsOf
 from prepline.flow.edits.history import History
 from prepline.server.access import needs
 from prepline.server.context import Studio, TheDocument, TheStudio
+from prepline.server.documents import Document
 from prepline.server.messages import Message, TriedValues
 from prepline.server.views import FlowView, Status, status_of, view_of
+from prepline.testing.renames import follow_renames
 
 router = APIRouter(prefix="/api/flow")
 
@@ -66,19 +68,31 @@ def flow_status(document: TheDocument) -> Status:
 @needs("editor")
 def edit_flow(body: Edits, document: TheDocument, studio: TheStudio) -> FlowView:
     columns_of = columns_finder(studio, body.variables)
-    return view_of(*document.edit(body.revision, body.edits, columns_of, body.merge))
+    before = document.flow_at(body.revision)
+    version, added = document.edit(body.revision, body.edits, columns_of, body.merge)
+    follow_renames(before, version.flow, studio.project)
+    return view_of(version, added)
 
 
 @router.post("/undo")
 @needs("editor")
-def undo(body: AtRevision, document: TheDocument) -> FlowView:
-    return view_of(document.travel(body.revision, History.undo))
+def undo(body: AtRevision, document: TheDocument, studio: TheStudio) -> FlowView:
+    return _travelled(document, body.revision, History.undo, studio)
 
 
 @router.post("/redo")
 @needs("editor")
-def redo(body: AtRevision, document: TheDocument) -> FlowView:
-    return view_of(document.travel(body.revision, History.redo))
+def redo(body: AtRevision, document: TheDocument, studio: TheStudio) -> FlowView:
+    return _travelled(document, body.revision, History.redo, studio)
+
+
+def _travelled(
+    document: Document, revision: int, step: Callable[[History], None], studio: Studio
+) -> FlowView:
+    before = document.flow_at(revision)
+    version = document.travel(revision, step)
+    follow_renames(before, version.flow, studio.project)
+    return view_of(version)
 
 
 @router.post("/save")

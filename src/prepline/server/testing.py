@@ -55,7 +55,7 @@ class PinOutcome(Message):
 
 
 @router.get("")
-@needs("viewer")
+@needs("runner")
 def list_tests(flow: TheFlow, studio: TheStudio) -> Tests:
     return Tests(
         folder=studio.project.shown(places.folder_of(flow.path)),
@@ -71,7 +71,7 @@ def read_test(test: NamedTest, flow: TheFlow, studio: TheStudio) -> TestText:
 
 
 @router.post("/run")
-@needs("viewer")
+@needs("runner")
 async def run_test(
     request: Request, test: NamedTest, flow: TheFlow, studio: TheStudio
 ) -> TestOutcome:

@@ -110,7 +110,6 @@ function Orphan({ folder, tests }: { folder: string; tests: Tests }) {
 function Details({ name, tests, onUpdate }: { name: string; tests: Tests; onUpdate: () => void }) {
   const outcome = tests.outcomes.get(name);
   const mayEdit = useMay("editor");
-  const mayRead = useMay("runner");
   const [isDeleting, setDeleting] = useState(false);
   const node = splitPort(outcome?.node ?? "")[0];
   const isOnCanvas = useDesigner((state) => Object.hasOwn(state.cards, node));
@@ -159,7 +158,7 @@ function Details({ name, tests, onUpdate }: { name: string; tests: Tests; onUpda
       {difference?.rows.length ? (
         <RowDiff difference={difference} />
       ) : (
-        outcome && mayRead && <File name={name} status={outcome.status} />
+        outcome && <File name={name} status={outcome.status} />
       )}
       {difference && Boolean(outcome?.rows_not_sent) && (
         <p className="quiet">And {plural(outcome?.rows_not_sent ?? 0, "more row")}.</p>
