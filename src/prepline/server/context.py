@@ -19,6 +19,7 @@ from prepline.server.access import Forbidden, User
 from prepline.server.documents import Document
 from prepline.server.messages import TriedValues
 from prepline.server.runner import Runner
+from prepline.server.turns import Turns
 
 FLOW_SUFFIXES = (".yaml", ".yml")
 
@@ -30,6 +31,7 @@ class Studio:
         self.project = project
         self.state = state  # only a team's server has one
         self.previewer = Previewer(project)
+        self.turns = Turns()
         self.runs: dict[Path, Runner] = {}  # each flow's latest
         self.services: dict[type, Any] = {}  # what runs beside a team's server, by its class
         self._documents: dict[Path, Document] = {}

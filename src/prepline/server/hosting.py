@@ -1,5 +1,7 @@
 """An app on a port."""
 
+import asyncio
+import logging
 import os
 import socket
 from collections.abc import Sequence
@@ -33,6 +35,7 @@ class Host:
             timeout_keep_alive=60,
             timeout_graceful_shutdown=2,
         )
+        logging.getLogger("uvicorn.error").addFilter(_is_not_about_stopping)
         self._server = uvicorn.Server(config)
 
     def serve(self) -> None:
@@ -41,6 +44,11 @@ class Host:
 
     def stop(self) -> None:
         self._server.should_exit = True
+
+
+def _is_not_about_stopping(record: logging.LogRecord) -> bool:
+    """Requests that are still open when the server stops are cancelled. That is no fault."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 def listen(host: str, port: int | None) -> socket.socket:

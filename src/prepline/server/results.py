@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -45,8 +46,11 @@ async def _result(key: str, user: TheUser) -> Result:
 TheResult = Annotated[Result, Depends(_result)]
 
 
-async def while_wanted(request: Request, work: Callable[[], Outcome]) -> Outcome:
+async def while_wanted(
+    request: Request, work: Callable[[], Outcome], *, takes_turns: bool = False
+) -> Outcome:
     """The engine stops as soon as the page gives up the request."""
+    turn = request.app.state.studio.turns.taken(request.user.name)
     job = Job()
 
     async def watch() -> None:
@@ -56,7 +60,8 @@ async def while_wanted(request: Request, work: Callable[[], Outcome]) -> Outcome
 
     watching = asyncio.create_task(watch())
     try:
-        return await in_thread(job, work)
+        async with turn if takes_turns else nullcontext():
+            return await in_thread(job, work)
     except Cancelled:
         raise HTTPException(CLIENT_HAS_GONE, "Cancelled") from None
     finally:
@@ -115,7 +120,8 @@ async def search_rows(request: Request, result: TheResult, sought: Sought) -> Fo
 @router.post("/{key}/sketch")
 @needs("viewer")
 async def sketch_columns(request: Request, result: TheResult, wanted: Columns) -> Sketches:
-    return await while_wanted(request, lambda: sketch(result, wanted.columns))
+    is_long = not result.is_all_held
+    return await while_wanted(request, lambda: sketch(result, wanted.columns), takes_turns=is_long)
 
 
 class Cells(Columns):

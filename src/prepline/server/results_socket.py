@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -127,13 +127,19 @@ class Conversation:
         with anyio.move_on_after(SECONDS_OF_HEAD_START):
             await self._let_output_go_first(turn, lambda output: output.has_answered)
         answers, last = self._answers(turn, question), None
-        while found := await in_thread(turn.job, lambda: next(answers, None)):
+        is_long = question.is_exact
+        while True:
+            async with self._studio.turns.taken(self._user.name) if is_long else nullcontext():
+                found = await in_thread(turn.job, lambda: next(answers, None))
+            if not found:
+                break
             last, answer = found
+            is_long = answer.next == "computing"
             shown[self._user, answer.key] = last
             self._held[turn.ask.side].append(last)
             await self._tell(turn, answer)
             turn.has_answered.set()
-            if answer.next == "computing" and not question.is_exact:
+            if is_long and not question.is_exact:
                 await self._let_output_go_first(turn, lambda output: output.is_over)
         if result := last:
             await self._tell(turn, Finished(reach=await in_thread(turn.job, lambda: reach(result))))
