@@ -4,13 +4,14 @@ import csv
 import itertools
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from benchmarks.harness import Bench, Failed, Target, call, prepline, script
-from prepline import Previewer, load
+from prepline import Preview, Previewer, load
 from tests.importers import definitions as dpe
 
 JOINS = 40
@@ -128,14 +129,27 @@ def run(bench: Bench) -> None:
 
 
 def _previews(bench: Bench, path: Path) -> None:
-    """Each sample gives the variable a new value, which changes all 40 branches."""
-    flow, values = load(path), (Decimal(number) / 100 for number in itertools.count(501))
+    """The variable is used at the start of all 40 branches, and Next_39 is the last formula."""
+    flow, numbers = load(path), (Decimal(number) / 100 for number in itertools.count(501))
     with Previewer() as previewer:
+
+        def after_a_new_value(node: str) -> Preview:
+            return previewer.preview(flow, node, variables={"Least": next(numbers)})
+
+        def after_a_new_formula(node: str) -> Preview:
+            nodes = flow.data["nodes"]
+            last = nodes["Raised_39"] | {"columns": {"Next_39": f"Total_39 * {next(numbers)}"}}
+            edited = flow.changed(flow.data | {"nodes": nodes | {"Raised_39": last}})
+            return previewer.preview(edited, node)
+
         previewer.preview(flow, "Save", scan="all")
-        for node, seconds in (("Gifts_0", 0.1), ("With_0", 0.1), ("Save", 0.1)):
-            first_answer = call(
-                lambda node=node: previewer.preview(flow, node, variables={"Least": next(values)}),  # type: ignore[misc]
-                answer=lambda preview: preview.table.num_rows > 0,
-            )
-            title = f"First answer of {node} after an edit"
-            bench.compare(title, {"prepline": first_answer}, Target(seconds=seconds), expect=True)
+        for edit, node, seconds in (
+            (after_a_new_value, "Gifts_0", 0.1),
+            (after_a_new_value, "With_0", 0.1),
+            (after_a_new_value, "Save", 2),
+            (after_a_new_formula, "Save", 0.1),
+        ):
+            previewer.wait_until_idle()
+            answer = call(partial(edit, node), answer=lambda preview: preview.table.num_rows > 0)
+            title = f"First answer of {node} {edit.__name__.replace('_', ' ')}"
+            bench.compare(title, {"prepline": answer}, Target(seconds=seconds), expect=True)

@@ -9,7 +9,7 @@ from support import cells
 import prepline
 from prepline import trees
 from prepline.connectors.read import ReadSettings, open_files
-from prepline.connectors.readers import delimited
+from prepline.connectors.readers import delimited, nested
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 
@@ -269,3 +269,45 @@ def test_a_node_may_use_a_key_that_only_late_records_have(read):
 
 def test_late_empty_lines_in_one_column_are_no_rows(read):
     assert read("n\n" + "1\n" * ROWS + '\n""\n2\n\n').body[-3:] == [["1"], [None], ["2"]]
+
+
+RECORD = '{"n": 1.25, "é": "x", "at": {"city": "Cork", "on": true}, "tags": ["a"], "none": null}'
+LATE_RECORDS = {
+    '{"n": 2.50, "at": null, "\\u00e9": "say \\": 1\\"", "tags": []}': True,
+    '{"tags": ["b", null], "at": {}, "n": 12345678901234567890123}': True,
+    '{"n": 0.30000000000000004}': True,
+    '{"n": 0.1234567890123456789}': False,
+    '{"n": 0.00001}': False,
+    '{"n": 1e5}': False,
+    '{"n": NaN}': False,
+    '{"n": "1.50"}': False,
+    '{"é": 1.50}': False,
+    '{"N": 1}': False,
+    '{"at": {"zip": 1}}': False,
+    '{"at": "home"}': False,
+    '{"tags": [1.50]}': False,
+    '{"none": {"a": 1}}': False,
+    '{"n": 1, "n": 2}': False,
+    '{"é": "a\tb"}': False,
+    "7": False,
+}
+
+
+@pytest.mark.parametrize("wrap", ["\n".join, lambda records: f"[{','.join(records)}]"])
+@pytest.mark.parametrize(("last", "is_regular"), LATE_RECORDS.items())
+def test_json_read_in_place_gives_what_a_copy_does(read, monkeypatch, wrap, last, is_regular):
+    content = wrap([*[RECORD] * 200, last])
+    copied = read(content, "copied.json")
+    monkeypatch.setattr(nested, "SMALLEST_IN_PLACE", 0)
+    if is_regular:
+        monkeypatch.delattr(nested.Nested, "_learn_all")
+    in_place = read(content, "in.json")
+    assert (in_place.types, in_place.rows) == (copied.types, copied.rows)
+
+
+def test_json_read_in_place_loses_no_record_and_no_spelling(read, monkeypatch):
+    monkeypatch.setattr(nested, "SMALLEST_IN_PLACE", 0)
+    array = "[" + ",".join(['{"n": 1.50}'] * 1000) + "]"
+    assert read(array * 2, "two.json").count == 2000
+    assert "is not JSON" in read.refusal(array[:-1], "cut.json")
+    assert read(array, "in.json", types={"n": "text"}).body[-1] == ["1.50"]

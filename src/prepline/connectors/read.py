@@ -193,8 +193,8 @@ def _parts(
                 return [Nested(file, settings, site, budget, format=format)]
             return [Delimited(file, settings, site, budget, is_tsv=format == "tsv")]
 
-        is_bare = format in ("json", "jsonl") and file.size < LEAST_SAMPLE_BYTES
-        state = (file, budget, is_bare and list(settings.types))  # `[]` has the declared columns
+        # In JSON, `[]` has the declared columns, and a number that is declared text is read apart.
+        state = (file, budget, format in ("json", "jsonl") and list(settings.types.items()))
         found = latest(site, ("parts", file.path, layout), state, make)
         return [part for part in found if part.names]
 

@@ -160,8 +160,9 @@ class DuckReader(TableReader):
             if self._table.rows is None:  # a view's rows come in one order only on one thread
                 database.execute("SET threads = 1")
             stream = database.sql(sql).to_arrow_reader(BATCH_ROWS)
-            ordered = query.order_by(trees.column(POSITION), copy=False)
-            return self.engine.store(trees.to_sql(ordered), fetched=stream)
+            if where:  # a condition can change the order of the rows
+                query = query.order_by(trees.column(POSITION), copy=False)
+            return self.engine.store(trees.to_sql(query), fetched=stream)
 
 
 def open_duckdb(site: Site, path: Path, shown: str, table: str | None) -> Source:

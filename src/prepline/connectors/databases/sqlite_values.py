@@ -52,6 +52,8 @@ def sent(column: Column, declared: str, example: object) -> tuple[str, Store | N
     def number(spelt: str) -> object:
         if becomes != "REAL" and "." not in spelt and -(2**63) <= int(spelt) < 2**63:
             return int(spelt)
+        if len(spelt) <= DIGITS_OF_A_FLOAT:
+            return float(spelt)
         exact, near = Decimal(spelt), float(spelt)
         if becomes != "REAL" and abs(near) >= 2**53 and exact == int(exact):
             if -(2**63) <= exact < 2**63:
@@ -82,7 +84,7 @@ def sent(column: Column, declared: str, example: object) -> tuple[str, Store | N
         return f"CAST(to_json({value}) AS VARCHAR)", None
     if kind == "timestamp":
         return _spelt_like(example, text, is_zoned=column.type == ZONED), None
-    if becomes == "TEXT":
+    if becomes == "TEXT" or kind in ("date", "time"):
         return text, None
     if kind == "boolean":
         return f"CAST({value} AS INTEGER)", None
