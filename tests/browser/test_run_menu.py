@@ -1,5 +1,7 @@
+import pytest
 from playwright.sync_api import expect
 from resulting import PEOPLE, press
+from support import needs
 
 FLOW = """
 variables: {city: {type: text}}
@@ -91,3 +93,25 @@ def test_a_run_shows_progress_outlives_the_page_and_is_interrupted(designer, pag
         choose(page, "Interrupt")
     expect(status(page)).to_contain_text("Run interrupted")
     assert not (designer.folder.path / "result.csv").exists()
+
+
+def test_an_engine_is_offered_only_as_far_as_it_can_work(designer, page, monkeypatch, tmp_path):
+    pytest.importorskip("pyspark")
+    needs("java", "install Java 17 or later")
+    flow = FLOW.replace("city = $city", "hash(city) > 0").replace("text}", "text, default: a}")
+    designer.open(flow, people=PEOPLE)
+    spark = page.get_by_role("menuitemradio", name="Spark")
+    with monkeypatch.context() as patch:
+        patch.setenv("JAVA_HOME", str(tmp_path))
+        press(page, "Run menu")
+        expect(spark).to_contain_text("needs Java")
+        expect(spark).to_be_disabled()
+    page.reload()
+    press(page, "Run menu")
+    spark.click()
+    page.get_by_role("menuitem", name="Make Spark this flow's engine").click()
+    assert designer.saved()["engine"] == "spark"
+    press(page, "Run all on Spark")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("list", name="Problems")).to_contain_text("hash")
+    expect(dialog.get_by_role("button", name="Run", exact=True)).to_be_disabled()

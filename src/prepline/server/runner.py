@@ -28,9 +28,11 @@ class Runner:
         *,
         until: str | None,
         write: bool,
+        engine: str,
     ) -> None:
         self._project, self._previewer = project, previewer
         self._flow, self._variables, self.until, self._write = flow, variables, until, write
+        self._engine = engine
         self._job = Job(is_watched=True)
         self._started = time.perf_counter()
         self._ended: float | None = None
@@ -65,11 +67,13 @@ class Runner:
                     self._flow,
                     self._variables,
                     until=self.until,
+                    engine=self._engine,
                     project=self._project,
                     write=self._write,
                     on_progress=self._on_progress,
                 )
-                self._compute_nodes()
+                if self._engine == "duckdb":  # what needs a cluster is too much to count here
+                    self._compute_nodes()
             state = "done"
         except Cancelled:
             state = "interrupted"

@@ -1,22 +1,34 @@
-"""Routes of the Run menu."""
+"""Routes of the Run menu. On a team's server its runs join the queue."""
 
-from typing import Any
+from typing import Any, get_args
 
 from fastapi import APIRouter
 from pydantic import Field
 
+from prepline.flow.document import Engine
+from prepline.runs.engines import refusals, unavailable
 from prepline.runs.intent import intent_of
+from prepline.runs.production.records import Run
+from prepline.runs.production.service import Production
 from prepline.server.access import needs
-from prepline.server.context import TheDocument, TheStudio
+from prepline.server.context import Studio, TheDocument, TheStudio, TheUser, tried
+from prepline.server.documents import Document
 from prepline.server.messages import Message, Problem, TriedValues
 from prepline.server.runner import Runner, RunState
 
 router = APIRouter(prefix="/api/run")
+_ENDINGS: dict[str, RunState] = {"succeeded": "done", "failed": "failed"}
 
 
 class RunScope(Message):
     variables: TriedValues = Field(default_factory=dict)
     until: str | None = None
+    engine: Engine | None = Field(None, description="By default, the flow's own.")
+
+
+class EngineOffer(Message):
+    name: Engine
+    problem: str | None = Field(description="Why it cannot be used on this server.")
 
 
 class RunRequest(RunScope):
@@ -44,6 +56,7 @@ class RunIntent(Message):
     revision: int
     variables: list[PlannedVariable]
     targets: list[PlannedTarget]
+    refusals: list[Problem] = Field(description="What the engine cannot do.")
 
 
 class WrittenOutput(Message):
@@ -55,6 +68,7 @@ class WrittenOutput(Message):
 
 
 class RunView(Message):
+    id: int | None = Field(None, description="In the history, on a team's server.")
     state: RunState
     until: str | None
     text: str
@@ -71,51 +85,107 @@ class LastRun(Message):
     run: RunView | None
 
 
+@router.get("/engines")
+@needs("viewer")
+def engines(studio: TheStudio) -> list[EngineOffer]:
+    problems = {name: unavailable(name, studio.project) for name in get_args(Engine)}
+    return [
+        EngineOffer(name=name, problem=problem.message if problem else None)
+        for name, problem in problems.items()
+    ]
+
+
 @router.post("/intent")
 @needs("runner")
-def run_intent(body: RunScope, document: TheDocument, studio: TheStudio) -> RunIntent:
-    version = document.version()
-    intent = intent_of(version.flow, body.variables, until=body.until, project=studio.project)
+def run_intent(
+    body: RunScope, document: TheDocument, studio: TheStudio, user: TheUser
+) -> RunIntent:
+    version, project = document.version(), studio.project
+    flow, values = version.flow, tried(user, version.flow, body.variables)
+    intent = intent_of(flow, values, until=body.until, project=project)
+    engine, refused = body.engine or flow.header.engine, []
+    if engine != "duckdb" and not any(use.problem for use in intent.variables):
+        refused = refusals(flow, values, engine=engine, until=body.until, project=project)
     return RunIntent(
         revision=version.revision,
         variables=[
             PlannedVariable.model_validate(use, from_attributes=True) for use in intent.variables
         ],
         targets=[PlannedTarget.model_validate(use, from_attributes=True) for use in intent.targets],
+        refusals=[Problem.of(problem) for problem in refused],
     )
 
 
 @router.post("")
 @needs("runner")
-def start_run(body: RunRequest, document: TheDocument, studio: TheStudio) -> LastRun:
+def start_run(body: RunRequest, document: TheDocument, studio: TheStudio, user: TheUser) -> LastRun:
     flow = document.flow_at(body.revision)
-
-    def start() -> Runner:
-        if body.afresh:
-            studio.previewer.refresh()
-        project, previewer = studio.project, studio.previewer
-        return Runner(project, previewer, flow, body.variables, until=body.until, write=body.write)
-
-    return _last_run(studio.start_run(document, start))
+    values, engine = tried(user, flow, body.variables), body.engine or flow.header.engine
+    how: dict[str, Any] = {"until": body.until, "write": body.write, "engine": engine}
+    if body.afresh:
+        user.require("editor", "Clearing state")
+        studio.previewer.refresh()
+    if production := _production(studio):
+        return _queued_run(production.start_draft(flow, user.name, values, **how))
+    return _last_run(
+        studio.start_run(
+            document, lambda: Runner(studio.project, studio.previewer, flow, values, **how)
+        )
+    )
 
 
 @router.get("")
 @needs("viewer")
-def last_run(document: TheDocument, studio: TheStudio) -> LastRun:
+def last_run(document: TheDocument, studio: TheStudio, user: TheUser) -> LastRun:
+    if _production(studio):
+        return _queued_run(_own_last(studio, document, user.name))
     return _last_run(studio.runs.get(document.path))
 
 
 @router.post("/interrupt")
 @needs("runner")
-def interrupt_run(document: TheDocument, studio: TheStudio) -> None:
-    if runner := studio.runs.get(document.path):
+def interrupt_run(document: TheDocument, studio: TheStudio, user: TheUser) -> None:
+    if production := _production(studio):
+        if (run := _own_last(studio, document, user.name)) and not run.is_over:
+            production.cancel(run.id, user.name)
+    elif runner := studio.runs.get(document.path):
         runner.interrupt()
 
 
 @router.post("/clear")
-@needs("runner")
+@needs("editor")
 def clear_outputs(studio: TheStudio) -> None:
     studio.previewer.clear()
+
+
+def _production(studio: Studio) -> Production | None:
+    return studio.services.get(Production)
+
+
+def _own_last(studio: Studio, document: Document, user: str) -> Run | None:
+    history = studio.services[Production].history
+    path = studio.project.shown(document.path)
+    return next(iter(history.find(flow=path, origin="designer", by=user, limit=1)), None)
+
+
+def _queued_run(run: Run | None) -> LastRun:
+    if run is None:
+        return LastRun(run=None)
+    failed_at = next((problem.node for problem in run.problems if problem.node), None)
+    view = RunView(
+        id=run.id,
+        state=_ENDINGS.get(run.state, "interrupted") if run.is_over else "running",
+        until=run.until,
+        text=run.activity or "Waiting for its turn",
+        node=failed_at or run.until or (run.outputs[-1].node if run.outputs else run.node),
+        progress=run.progress,
+        seconds=run.seconds or 0,
+        is_written=run.targets != "unchanged",
+        outputs=[WrittenOutput.model_validate(one, from_attributes=True) for one in run.outputs],
+        notices=[Problem(**dict(notice)) for notice in run.notices],
+        problems=[Problem(**dict(one)) for one in run.problems if run.state != "cancelled"],
+    )
+    return LastRun(run=view)
 
 
 def _last_run(runner: Runner | None) -> LastRun:

@@ -1693,7 +1693,7 @@ export interface components {
              * @enum {string}
              */
             side: "input" | "output";
-            question?: components["schemas"]["Question-Input"] | null;
+            question?: components["schemas"]["Question"] | null;
         };
         /** AtRevision */
         AtRevision: {
@@ -2452,6 +2452,29 @@ export interface components {
              * @description The nodes that this edit added.
              */
             added: string[];
+        };
+        /** FormQuestion */
+        FormQuestion: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "text" | "number" | "date" | "datetime" | "boolean" | "filter" | "expression" | "file";
+            /** Label */
+            label: string;
+            /** Description */
+            description: string | null;
+            /** Default */
+            default: unknown;
+            /** Takes Upload */
+            takes_upload: boolean;
+            /**
+             * Columns
+             * @description Those that a filter or expression meets.
+             */
+            columns: components["schemas"]["ColumnInfo"][];
         };
         /** Found */
         Found: {
@@ -3248,7 +3271,7 @@ export interface components {
             statement: string;
         };
         /** Question */
-        "Question-Input": {
+        Question: {
             /** Flow */
             flow: string;
             /**
@@ -3275,29 +3298,6 @@ export interface components {
              * @default false
              */
             is_exact?: boolean;
-        };
-        /** Question */
-        "Question-Output": {
-            /** Name */
-            name: string;
-            /**
-             * Type
-             * @enum {string}
-             */
-            type: "text" | "number" | "date" | "datetime" | "boolean" | "filter" | "expression" | "file";
-            /** Label */
-            label: string;
-            /** Description */
-            description: string | null;
-            /** Default */
-            default: unknown;
-            /** Takes Upload */
-            takes_upload: boolean;
-            /**
-             * Columns
-             * @description Those that a filter or expression meets.
-             */
-            columns: components["schemas"]["ColumnInfo"][];
         };
         /**
          * Remark
@@ -3565,7 +3565,7 @@ export interface components {
              */
             engine: "duckdb" | "spark";
             /** Variables */
-            variables: components["schemas"]["Question-Output"][];
+            variables: components["schemas"]["FormQuestion"][];
             /**
              * Outputs
              * @description What a run writes, in words.

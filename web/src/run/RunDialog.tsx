@@ -7,6 +7,7 @@ import { closeDialog } from "../shell/ui";
 import { editsDone, inFlow, setValue, useDesigner, type Value } from "../store";
 import { VariableInput } from "../variables/VariableInput";
 import { capitalised, messageOf, spoken } from "../words";
+import { ENGINE_NAMES, type Engine, useEngine } from "./engines";
 import { startRun } from "./runs";
 import "./run.css";
 
@@ -23,7 +24,7 @@ function problemsOf(error: unknown): Problem[] {
 }
 
 /** What a run with the values being tried would use, kept up to date. */
-function useIntent(until: string | undefined) {
+function useIntent(until: string | undefined, engine: Engine) {
   const values = useDesigner((state) => state.values);
   const revision = useDesigner((state) => state.revision);
   const [found, setFound] = useState<Answer>();
@@ -31,25 +32,31 @@ function useIntent(until: string | undefined) {
     let isWanted = true;
     editsDone()
       .then(() =>
-        answer(api.POST("/api/run/intent", { ...inFlow(), body: { variables: values, until } })),
+        answer(
+          api.POST("/api/run/intent", { ...inFlow(), body: { variables: values, until, engine } }),
+        ),
       )
       .then(
-        (intent) => isWanted && setFound({ values, intent, problems: [] }),
+        (intent) => isWanted && setFound({ values, intent, problems: intent.refusals }),
         (error) => isWanted && setFound({ values, problems: problemsOf(error) }),
       );
     return () => {
       isWanted = false;
     };
-  }, [values, until, revision]);
+  }, [values, until, engine, revision]);
   return { ...found, values, isCurrent: found?.values === values };
 }
 
 export function RunDialog({ until, afresh }: { until?: string; afresh?: boolean }) {
-  const { intent, problems = [], values, isCurrent } = useIntent(until);
+  const { engine } = useEngine();
+  const { intent, problems = [], values, isCurrent } = useIntent(until, engine);
   const [refusal, setRefusal] = useState<Problem[]>([]);
   const [isStarting, setIsStarting] = useState(false);
   const isReady =
-    intent && isCurrent && ![...intent.variables, ...intent.targets].some((one) => one.problem);
+    intent &&
+    isCurrent &&
+    !problems.length &&
+    ![...intent.variables, ...intent.targets].some((one) => one.problem);
   const writes = Boolean(intent?.targets.length);
 
   // Once, so that Enter starts the run, and a value being typed keeps the focus.
@@ -64,7 +71,14 @@ export function RunDialog({ until, afresh }: { until?: string; afresh?: boolean 
     if (!isReady) return;
     setIsStarting(true);
     try {
-      await startRun({ revision: intent.revision, variables: values, until, write, afresh });
+      await startRun({
+        revision: intent.revision,
+        variables: values,
+        until,
+        write,
+        afresh,
+        engine,
+      });
       closeDialog();
     } catch (error) {
       setRefusal(problemsOf(error));
@@ -72,7 +86,8 @@ export function RunDialog({ until, afresh }: { until?: string; afresh?: boolean 
     }
   }
 
-  const title = until ? `Run up to ${until}` : afresh ? "Clear state and run all" : "Run all";
+  const scope = until ? `Run up to ${until}` : afresh ? "Clear state and run all" : "Run all";
+  const title = engine === "duckdb" ? scope : `${scope} on ${ENGINE_NAMES[engine]}`;
   const all = [...problems, ...refusal];
   return (
     <Modal opened onClose={closeDialog} title={title} size={540} yOffset="10vh">

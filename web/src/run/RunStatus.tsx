@@ -1,8 +1,9 @@
 import { Button, CloseButton, Loader, Progress } from "@mantine/core";
 import { IconAlertCircleFilled, IconCircleCheckFilled, IconHandStop } from "@tabler/icons-react";
+import { openProduction } from "../production/opened";
 import { ProblemList } from "../shell/ProblemList";
 import { capitalised, plural } from "../words";
-import { interrupt, type Run, useRuns } from "./runs";
+import { duration, interrupt, type Run, useRuns } from "./runs";
 
 const TITLES = {
   running: "Running",
@@ -15,11 +16,6 @@ const ICONS = {
   failed: IconAlertCircleFilled,
   interrupted: IconHandStop,
 };
-
-const duration = (seconds: number) =>
-  seconds < 60
-    ? `${seconds.toFixed(1)} s`
-    : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 
 export function RunStatus() {
   const { run, isShown } = useRuns();
@@ -50,6 +46,15 @@ export function RunStatus() {
         </>
       ) : (
         <Outcome run={run} />
+      )}
+      {run.id !== null && (
+        <Button
+          variant="subtle"
+          size="compact-xs"
+          onClick={() => openProduction("runs", run.id ?? undefined)}
+        >
+          Details
+        </Button>
       )}
     </section>
   );

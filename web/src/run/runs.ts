@@ -1,15 +1,21 @@
 import { create } from "zustand";
 import { answer, api, type Schemas } from "../api/client";
 import { notify, notifyError } from "../notify";
-import { inFlow, refreshStates, useDesigner } from "../store";
+import { inFlow, readRowsAgain, useDesigner } from "../store";
+import { useChosenEngine } from "./engines";
 
 export type Run = Schemas["RunView"];
-const MS_BETWEEN_LOOKS = 200;
+const MS_BETWEEN_LOOKS = 250;
 
 export const useRuns = create<{ run: Run | null; isShown: boolean }>(() => ({
   run: null,
   isShown: false,
 }));
+
+export const duration = (seconds: number) =>
+  seconds < 60
+    ? `${seconds.toFixed(1)} s`
+    : `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
 
 export const isRunning = () => useRuns.getState().run?.state === "running";
 
@@ -22,6 +28,7 @@ export async function startRun(body: Schemas["RunRequest"]) {
 /** Pick up the flow's last run, which may have been started before this page was opened. */
 export async function resumeRun() {
   useRuns.setState({ run: null, isShown: false });
+  useChosenEngine.setState({ chosen: undefined });
   const { run } = await answer(api.GET("/api/run", inFlow())).catch(() => ({ run: null }));
   useRuns.setState({ run, isShown: run?.state === "running" });
   if (isRunning()) void follow();
@@ -50,9 +57,4 @@ async function follow() {
     if (last && isOpen()) useRuns.setState({ run: last.run });
   }
   readRowsAgain();
-}
-
-function readRowsAgain() {
-  useDesigner.setState(({ epoch }) => ({ epoch: epoch + 1 }));
-  void refreshStates();
 }

@@ -119,7 +119,8 @@ class History:
         """Whether it is sure to change no target. A running one ends a moment later."""
         with self._state.transaction() as connection:
             asked = connection.execute(
-                f"""UPDATE runs SET stop_as = ifnull(stop_as, ?), stop_reason = ifnull(stop_reason, ?)
+                f"""UPDATE runs
+                SET stop_as = ifnull(stop_as, ?), stop_reason = ifnull(stop_reason, ?)
                 WHERE id = ? AND {UNFINISHED} AND NOT began_commit RETURNING state""",
                 [ending, reason, id],
             ).fetchall()
@@ -197,7 +198,7 @@ def _require_room(connection: sqlite3.Connection, order: Order) -> None:
     query = "SELECT count(*) FROM runs WHERE state = 'queued' AND started_by = ?"
     if connection.execute(query, [order.started_by]).fetchone()[0] >= MOST_WAITING:
         raise QueueFull(
-            f"you have {MOST_WAITING} runs waiting, which is the limit. Let some end, or cancel them."
+            f"you have {MOST_WAITING} runs waiting, which is the limit. Wait, or cancel some."
         )
 
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from prepline.errors import Notice, PreplineError
+from prepline.flow.document import Engine
 from prepline.runs.result import OutputResult
 
-Engine = Literal["duckdb", "spark"]
 Origin = Literal["api", "form", "schedule", "manual", "designer"]
 Ending = Literal["succeeded", "failed", "cancelled", "interrupted", "skipped"]
 RunStatus = Literal["queued", "running", Ending]

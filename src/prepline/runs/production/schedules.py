@@ -12,8 +12,9 @@ from cronsim import CronSim, CronSimError
 from pydantic import ConfigDict, Field
 
 from prepline.errors import PreplineError, about, unknown
+from prepline.flow.document import Engine
 from prepline.runs.production.history import UNFINISHED, Order, end, enqueue
-from prepline.runs.production.records import Engine, NotFound, Outcome, Record, Remark
+from prepline.runs.production.records import NotFound, Outcome, Record, Remark
 from prepline.runs.state import State
 
 SECONDS_LATE_IS_MISSED = 60

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import Field
+
 from prepline.connectors.source import Source
 from prepline.errors import Notice, NotYetKnown, PreplineError, about, raise_all
 from prepline.expressions.variables import IN_TEMPLATE
@@ -30,8 +32,8 @@ class FixedFlow(Flow):
 class Snapshot(Record):
     path: str  # in the project
     data: dict[str, Any]  # as its author wrote it, with the version of the flow format
-    detected: dict[str, dict[str, Any]] = {}  # by source: the settings that were left to a guess
-    subflows: dict[str, "Snapshot"] = {}  # by node
+    detected: dict[str, dict[str, Any]] = Field({}, description="By source: what was guessed.")
+    subflows: dict[str, "Snapshot"] = Field({}, description="By node.")
 
     @property
     def nodes(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Files that people send as the values of file variables. Each is its sender's alone."""
 
+import re
 import secrets
 import shutil
 import time
@@ -55,6 +56,10 @@ class Uploads:
         if rows := self._state.rows(query, [id, owner]):
             return Upload(**rows[0])
         raise PreplineError(f'you have no upload "{id}". Upload the file again.')
+
+    def without_folders(self, message: str) -> str:
+        """People know an upload by its name alone."""
+        return re.sub(rf"{re.escape(str(self.folder))}[/\\][0-9a-f]+[/\\]", "", message)
 
     def remove_old(self) -> None:
         """Also those that a crash left half received."""

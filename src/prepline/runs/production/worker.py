@@ -50,6 +50,8 @@ class Worker:
         with self._job.active():
             ending, outcome = self._outcome()
         self._has_ended.set()
+        for remark in (*outcome.problems, *outcome.notices):
+            remark.message = Uploads(self._state).without_folders(remark.message)
         try:
             outcome.nodes = self._figures.of_nodes()
         finally:

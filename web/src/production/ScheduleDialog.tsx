@@ -1,0 +1,204 @@
+import {
+  Button,
+  Checkbox,
+  Group,
+  Modal,
+  NativeSelect,
+  NumberInput,
+  Select,
+  TextInput,
+} from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
+import { useState } from "react";
+import { answer, api, type Schemas } from "../api/client";
+import { moment, ofFlow, useFetched, withId } from "./data";
+import { Remarks, useAction } from "./parts";
+import { EngineSelect, otherProblems, Questions } from "./Questions";
+
+export type Schedule = Schemas["ListedSchedule"];
+type Settings = Required<Schemas["NewSchedule"]>;
+
+const PRESETS = {
+  "Every hour": "0 * * * *",
+  "Every day": "0 6 * * *",
+  "Every weekday": "0 6 * * MON-FRI",
+  "Every week": "0 6 * * MON",
+  "First day of the month": "0 6 1 * *",
+  "Last day of the month": "0 18 L * *",
+};
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const FRESH: Settings = {
+  name: "",
+  cron: PRESETS["Every day"],
+  time_zone: ownZone,
+  variables: {},
+  engine: null,
+  retries: 0,
+  retry_minutes: 5,
+  catch_up: true,
+  webhook: null,
+  is_paused: false,
+};
+
+export function settingsOf(schedule: Schedule): Settings {
+  const { id, flow, changed_by, in_words, next_at, last_run, ...settings } = schedule;
+  return settings;
+}
+
+export const saveSchedule = (id: number, body: Settings) =>
+  answer(api.PUT("/api/v1/schedules/{id}", { ...withId(id), body }));
+
+interface Props {
+  flow: string;
+  form: Schemas["RunForm"];
+  webhooks: string[];
+  /** Without one, a new one. */
+  schedule?: Schedule;
+  onClose: () => void;
+}
+
+export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Props) {
+  const [settings, setSettings] = useState(schedule ? settingsOf(schedule) : FRESH);
+  const set = (change: Partial<Settings>) => setSettings((old) => ({ ...old, ...change }));
+  const { isBusy, problems, attempt } = useAction();
+  const { cron, time_zone, retries, webhook } = settings;
+  const [typed] = useDebouncedValue(cron, 250);
+  const timetable = useFetched(`${typed} ${time_zone}`, () =>
+    answer(api.GET("/api/v1/schedules/times", { params: { query: { cron: typed, time_zone } } })),
+  );
+  const times = timetable.data ?? timetable.last;
+
+  async function save(event: React.FormEvent<HTMLFormElement>) {
+    if (event.currentTarget.querySelector("[data-unapplied]")) {
+      throw new Error("Finish or remove the unfinished condition first.");
+    }
+    // A variable that the live version has dropped has no input, so it could never be cleared.
+    const variables = Object.fromEntries(
+      form.variables.map((v) => [v.name, settings.variables[v.name]]),
+    );
+    const name = settings.name.trim() || times?.in_words.slice(0, 100) || "Schedule";
+    const body = { ...settings, name, variables };
+    if (schedule) await saveSchedule(schedule.id, body);
+    else await answer(api.POST("/api/v1/schedules", { ...ofFlow(flow), body }));
+    onClose();
+  }
+
+  return (
+    <Modal
+      opened
+      onClose={onClose}
+      title={schedule ? "Edit the schedule" : "New schedule"}
+      size={600}
+    >
+      <form
+        className="stacked"
+        noValidate
+        onSubmit={(event) => {
+          event.preventDefault();
+          void attempt(() => save(event));
+        }}
+      >
+        <TextInput
+          label="Name"
+          data-autofocus
+          maxLength={100}
+          placeholder={times?.in_words}
+          value={settings.name}
+          onChange={(event) => set({ name: event.currentTarget.value })}
+        />
+        <Group grow gap="xs" align="start">
+          <NativeSelect
+            label="Repeat"
+            value={Object.values(PRESETS).includes(cron) ? cron : ""}
+            onChange={(event) => set({ cron: event.currentTarget.value || cron })}
+            data={[
+              ...Object.entries(PRESETS).map(([label, value]) => ({ label, value })),
+              { label: "Custom", value: "", disabled: true },
+            ]}
+          />
+          <TextInput
+            label="Cron expression"
+            className="cron"
+            spellCheck={false}
+            value={cron}
+            error={Boolean(timetable.error)}
+            onChange={(event) => set({ cron: event.currentTarget.value })}
+          />
+          <Select
+            label="Time zone"
+            searchable
+            allowDeselect={false}
+            data={[...new Set([time_zone, ownZone, "UTC", ...Intl.supportedValuesOf("timeZone")])]}
+            value={time_zone}
+            onChange={(zone) => zone && set({ time_zone: zone })}
+          />
+        </Group>
+        <div className="timetable" role="status" data-problem={Boolean(timetable.error)}>
+          {timetable.error?.replace(/^Cron: (.)/, (_, first) => first.toUpperCase()) ?? (
+            <>
+              <b>{times?.in_words}</b>
+              Next: {times?.times.map((time) => moment(time, time_zone)).join(" · ")}
+            </>
+          )}
+        </div>
+        <Questions
+          questions={form.variables}
+          answers={settings.variables}
+          onChange={(variables) => set({ variables })}
+          problems={problems}
+        />
+        <EngineSelect
+          own={form.engine}
+          value={settings.engine}
+          onChange={(engine) => set({ engine })}
+        />
+        <Group grow gap="xs" align="start">
+          <NumberInput
+            label="Retries"
+            min={0}
+            max={10}
+            allowDecimal={false}
+            value={retries}
+            onChange={(count) => set({ retries: Number(count) })}
+          />
+          <NumberInput
+            label="Minutes before a retry"
+            min={0}
+            max={1440}
+            allowDecimal={false}
+            disabled={!retries}
+            value={settings.retry_minutes}
+            onChange={(count) => set({ retry_minutes: Number(count) })}
+          />
+          <NativeSelect
+            label="Webhook on failure"
+            value={webhook ?? ""}
+            onChange={(event) => set({ webhook: event.currentTarget.value || null })}
+            data={[
+              { value: "", label: "None" },
+              ...new Set([...webhooks, ...(webhook ? [webhook] : [])]),
+            ]}
+          />
+        </Group>
+        <Checkbox
+          label="If the server was down at one of its times, run once when it is back"
+          checked={settings.catch_up}
+          onChange={(event) => set({ catch_up: event.currentTarget.checked })}
+        />
+        <p className="quiet">
+          A time is skipped while the run before it has not ended. A run that began to commit is
+          never retried.{!webhooks.length && " Webhooks are named in prepline.toml."}
+        </p>
+        <Remarks remarks={otherProblems(problems, form.variables)} />
+        <Group gap="xs" justify="end">
+          <Button variant="default" onClick={onClose}>
+            Cancel
+          </Button>
+          <Button type="submit" loading={isBusy}>
+            Save
+          </Button>
+        </Group>
+      </form>
+    </Modal>
+  );
+}
