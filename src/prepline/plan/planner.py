@@ -175,16 +175,7 @@ class Plan:
         try:
             result = self._compiled(node, operator, port, reference, builder, wired)
         except PreplineError as error:
-            is_open = not all(step.is_exact for step in wired) and all(
-                isinstance(problem, Ambiguous) for problem in error.problems
-            )
-            is_stale = not self.runs_code and (is_open or isinstance(error, NotYetKnown))
-            last = (self.flow.path, reference, node.key)
-            result = is_stale and (self.workspace.computed.get(last) or self.workspace.recall(last))
-            if not result and is_stale and is_open:
-                raise NotYetKnown("its columns are known once it has been previewed.") from None
-            if not result:
-                raise
+            result, is_stale = self._last_known(error, node, reference, wired), True
         if isinstance(result, Source):
             return _source_step(name, operator, result)
         inputs = (*wired, *(self.own_step(*other) for other in result.other_ports))
@@ -204,6 +195,21 @@ class Plan:
             compiled=result,
             notices=result.notices,
         )
+
+    def _last_known(
+        self, error: PreplineError, node: Node, reference: str, wired: list[Step]
+    ) -> Compiled:
+        """For an outline: the step as a preview last built it, if that takes code or all rows."""
+        is_open = not all(step.is_exact for step in wired) and all(
+            isinstance(problem, Ambiguous) for problem in error.problems
+        )
+        if self.runs_code or not (is_open or isinstance(error, NotYetKnown)):
+            raise error
+        key = (self.flow.path, reference, node.key)
+        known: Compiled | None = self.workspace.computed.get(key) or self.workspace.recall(key)
+        if known is None:
+            raise NotYetKnown("its columns are known once previewed.") if is_open else error
+        return known
 
     def _compiled(
         self,

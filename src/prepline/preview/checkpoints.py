@@ -1,6 +1,7 @@
 """Which steps' whole results are kept for later previews."""
 
 import threading
+from contextlib import suppress
 
 from prepline.engines.duckdb import BYTES_IN_A_CELL
 from prepline.errors import PreplineError
@@ -45,12 +46,19 @@ def _keep(session: Session, plan: Plan, step: Step, *, on_disk: bool = False) ->
 
 
 def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
-    """Keep the inputs of a step on few rows, where planning all above it is what takes the time."""
-    for other in step.inputs:
-        above = upstream([other])
-        stored = {s for s in above if s.table or s.fingerprint in session.workspace.tables}
+    """On few rows, planning is what takes the time. So keep what feeds the step, or the edit."""
+    workspace, steps = session.workspace, upstream([step])
+    if len(steps) <= LONG_CHAIN:
+        return
+    new = [other for other in steps if not workspace.recall(("seen", other.fingerprint))]
+    for other in new:
+        workspace.note(("seen", other.fingerprint), True)
+    before_the_edit = {given for other in new for given in other.inputs}.difference(new)
+    for other in (other for other in steps if other in before_the_edit or other in step.inputs):
+        stored = {s for s in steps if s.table or s.fingerprint in workspace.tables}
         if other.operator.checkpoint != "off" and len(upstream([other], stored)) > LONG_CHAIN:
-            plan.executor.keep(other)
+            with suppress(PreplineError):  # perhaps in a column that the preview never reads
+                plan.executor.keep(other)
 
 
 def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | None:

@@ -42,7 +42,7 @@ def _page_key(step_fingerprint: str, limit: int) -> str:
 def cut_answer(session: Session, plan: Plan, step: Step, limit: int, next: Next) -> Preview:
     """The page of a step whose sources were cut."""
     query = step.relation.visible().limit(limit, copy=False)
-    table = plan.executor.arrow(query, step)
+    table = plan.executor.page(query, step)
     is_provisional = any(
         other.source
         and not other.is_exact
@@ -63,7 +63,7 @@ def exact_answer(
     if first_page is not None:
         table = first_page
     elif bytes_read(step) < QUICK_TO_REPEAT_BYTES or step.operator.checkpoint == "off":
-        table = plan.executor.arrow(step.relation.visible().limit(limit, copy=False), step)
+        table = plan.executor.page(step.relation.visible().limit(limit, copy=False), step)
     else:
         table = _kept_page(session, plan, step, limit)
     if table.num_rows < limit:
@@ -88,7 +88,7 @@ def _kept_page(session: Session, plan: Plan, step: Step, limit: int) -> "pa.Tabl
     if page.rows < limit:  # the whole result, so a checkpoint at no cost
         session.table(step.fingerprint, lambda: page)
     shown = rows.visible().from_(exp.to_table(page.sql), copy=False)
-    return session.workspace.engine.arrow(trees.to_sql(shown))
+    return session.workspace.engine.page(trees.to_sql(shown))
 
 
 def _preview(plan: Plan, step: Step, table: "pa.Table", count: int | None, next: Next) -> Preview:
