@@ -362,3 +362,12 @@ def test_a_project_folder_may_have_brackets(tmp_path, name):
     folder.write(name, "n\n1\n" if name == "in.csv" else parquet(n=[1]))
     folder.flow(f"nodes: {{src: {{type: source, path: {name}}}}}")
     assert folder.rows("src") == cells("n\n1")
+
+
+def test_json_rows_may_be_the_items_of_any_list(read):
+    page = '{"page": 1, "found": {"orders": [{"id": 1}, {"id": 2}]}}'
+    assert "records: found.orders" in read(page, "in.json").notices
+    assert read(f"{page}\n{page}", "in.json", records="found.orders").rows == cells(
+        "id\n1\n2\n1\n2"
+    )
+    assert 'Did you mean "found.orders"' in read.refusal(page, "in.json", records="orders")

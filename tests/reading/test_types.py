@@ -232,3 +232,13 @@ def test_a_bad_date_format_is_refused(read, date_format):
     refusal = read.refusal("a\n1\n", date_format=date_format)
     assert "date_format" in refusal
     assert date_format in refusal
+
+
+@pytest.mark.usefixtures("small_samples")
+@pytest.mark.parametrize("rows", [1, 3000])
+def test_null_values_are_null_in_every_column(read, rows):
+    content = "n,day,name\n" + "1.5,2025-01-31,NAN\n" * rows + " NA ,-,NA\n"
+    assert 'null_values: ["NA"]' in read(content).notices
+    table = read(null_values=["NA", "-"])
+    assert (table.kinds, table.notices) == (["decimal", "date", "text"], "")
+    assert table.body[-2:] == [["1.5", "2025-01-31", "NAN"], [None, None, None]]

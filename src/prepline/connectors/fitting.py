@@ -50,7 +50,10 @@ def fit(write: Write, fields: Sequence[Field] | None) -> Fit:
         if write.generated_key and write.generated_key not in [field.name for field in fields]:
             fields.append(Field(write.generated_key, None))
     known = fields
-    found = each(write.columns, lambda column: _field(column.name, known, target, "columns"))
+    exact = {field.name: field for field in reversed(known)}
+    found = each(
+        write.columns, lambda c: exact.get(c.name) or _field(c.name, known, target, "columns")
+    )
     pairs = list(zip(write.columns, found, strict=True))
     types = [_type(column, field, write) for column, field in pairs]
     values = {
@@ -64,7 +67,7 @@ def fit(write: Write, fields: Sequence[Field] | None) -> Fit:
     made = write.generated_key
     return Fit(
         tuple(Column(field.name, type) for field, type in zip(found, types, strict=True)),
-        [trees.named(value.copy(), names[name]) for name, value in values.items()],
+        [trees.named(v.copy() if n in write.keys else v, names[n]) for n, v in values.items()],
         tuple(names[key] for key in write.keys),
         made and _field(made, known, target, "generated_key").name,
         checks,

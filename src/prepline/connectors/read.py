@@ -24,7 +24,16 @@ __all__ = ["ReadSettings", "declaring", "layout_of", "open_files", "open_source"
 
 SAMPLE_BYTES = 1 << 20  # sources up to this size are typed from all their rows
 LEAST_SAMPLE_BYTES = 1 << 12
-_ABOUT_LAYOUT = ("format", "delimiter", "encoding", "header_row", "sheet", "decimal")
+_ABOUT_LAYOUT = (
+    "format",
+    "delimiter",
+    "encoding",
+    "header_row",
+    "sheet",
+    "decimal",
+    "records",
+    "null_values",
+)
 _ABOUT_COLUMNS = ("date_format", "types", "file_column", "sheet_column")
 
 
@@ -196,6 +205,8 @@ def _parts(
         # In JSON, `[]` has the declared columns, and a number that is declared text is read apart.
         state = (file, budget, format in ("json", "jsonl") and list(settings.types.items()))
         found = latest(site, ("parts", file.path, layout), state, make)
+        for part in found:
+            part.null_values = [value.strip() for value in settings.null_values]
         return [part for part in found if part.names]
 
     by_file = {file: read(file, format) for file, format in zip(files, formats, strict=True)}

@@ -103,7 +103,9 @@ class Output(WriteSettings, _Wiring):
         if port == MAIN:
             unused = Notice(f"the mode {self.mode} does not use keys. Did you mean upsert?", "keys")
             notices = (unused,) if self.keys and self.mode not in KEYED_MODES else ()
-            return Built(rows.keeping_order(*self.values(rows)), rows.order, notices=notices)
+            is_whole = not self.columns and len(self.mapping(rows)) == len(rows.columns)
+            query = rows.all() if is_whole else rows.keeping_order(*self.values(rows))
+            return Built(query, rows.order, notices=notices)
 
         from prepline.operators.output_changes import build_port
 

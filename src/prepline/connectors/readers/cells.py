@@ -39,7 +39,7 @@ def runs_of(parts: Sequence[Part], first: int | None) -> list[Run]:
 def cells_of(part: Part, united: Mapping[str, str], names: Collection[str]) -> dict[str, exp.Expr]:
     """The part's text for those of these columns that it has."""
     own = ((united[name.lower()], index) for index, name in enumerate(part.names))
-    return {name: part.cell(index) for name, index in own if name in names}
+    return {name: part.text_of(index) for name, index in own if name in names}
 
 
 def survey(
@@ -55,7 +55,7 @@ def survey(
         part = parts[places[0]]
         indexes = {name.lower(): index for index, name in enumerate(part.names)}
         texts = [
-            trees.named(trees.null("VARCHAR") if at is None else part.cell(at), name)
+            trees.named(trees.null("VARCHAR") if at is None else part.text_of(at), name)
             for name, at in ((name, indexes.get(name.lower())) for name in names)
         ]
         arm = trees.select(texts or [trees.number(0)], scan.rows(first))

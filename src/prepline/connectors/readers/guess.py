@@ -105,6 +105,11 @@ def stray(name: str, value: str, among: str) -> Guess:
         True: f'If it is one, set types: {{"{name}": {kind}}} or {setting} on the source.',
         False: "To make such values null, convert the column in a select with on_error: blank.",
     }
+    if matcher(_PLACEHOLDER)(value):
+        ways_out[False] = (
+            f'If it means no value, set null_values: ["{value}"] on the source, or convert the '
+            "column in a select with on_error: blank."
+        )
     is_close = is_number(value) and "%" not in value if among == "number" else is_moment(value)
     return Guess(
         TEXT,

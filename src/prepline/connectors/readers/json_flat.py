@@ -42,6 +42,7 @@ class Flat:
         self,
         text: Text,
         site: Site,
+        holder: str | None,
         *,
         budget: int | None = None,
         rows: int | None = None,
@@ -50,7 +51,7 @@ class Flat:
         self.copy, self.keys, self.rows, self.longest = Copy(site), list[Key](), 0, 0
         self.sample: list[dict[str, Any]] = []
         self.is_whole, self.root, self._file = False, Key(""), text.file
-        records = Records(text)
+        records = Records(text, holder)
         try:
             with self.copy.path.open("w", encoding="utf-8") as target:
                 for record in records:

@@ -36,8 +36,8 @@ def in_place(text: Text, root: Key, as_text: Collection[str], engine: DuckDB) ->
     if text.encoding != "utf-8" or text.bom or text.is_gzip:
         return None
     layout = "array" if text.head(1000)[0].lstrip().startswith("[") else "newline_delimited"
-    file = (trees.text(literal(text.file.path)), option("format", layout))
-    file += (option("hive_partitioning", False), option("compression", "uncompressed"))
+    file = [trees.text(literal(text.file.path)), option("format", layout)]
+    file += [option("hive_partitioning", False), option("compression", "uncompressed")]
     try:
         records = trees.select([trees.number(1)], trees.call("read_json_objects", *file))
         odd = records.where(_is_odd(trees.column("json"), _object(root, as_text)))

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from prepline.connectors.readers.text import Text
-from prepline.errors import Notice, PreplineError
+from prepline.errors import Notice, PreplineError, unknown
 
 # Where programs put the records of an answer that also has a count, a link or the like.
 USUAL_HOLDERS = ("data", "records", "results", "rows", "value")
@@ -38,11 +39,18 @@ def as_text(value: Any) -> str:
     return str(value) if type(value) is Number else json.dumps(value, ensure_ascii=False)
 
 
+def _lists_in(value: Any, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key, item in value if type(value) is tuple else ():
+        if type(item) is list:
+            yield prefix + key, item
+        yield from _lists_in(item, f"{prefix}{key}.")
+
+
 class Records:
     """An array of records, records one after another, or an object that holds such an array."""
 
-    def __init__(self, text: Text) -> None:
-        self._text = text
+    def __init__(self, text: Text, holder: str | None = None) -> None:
+        self._text, self._holder = text, holder
         self._blocks = text.blocks()
         self._buffer, self._at = "", 0
         self._dropped = self._lines_dropped = 0
@@ -55,11 +63,13 @@ class Records:
     def __iter__(self) -> Iterator[Any]:
         is_first = True
         while start := self._next_character():
-            if start == "[":
-                yield from self._items()
+            values = self._items() if start == "[" else [self._value()]
+            if self._holder:
+                yield from chain.from_iterable(map(self._named, values))
+            elif start != "[" and is_first and not self._next_character():
+                yield from self._held(*values)
             else:
-                value = self._value()
-                yield from self._held(value) if is_first and not self._next_character() else [value]
+                yield from values
             is_first = False
 
     def _items(self) -> Iterator[Any]:
@@ -72,6 +82,13 @@ class Records:
             self._at += after == ","
         self._at += 1
 
+    def _named(self, value: Any) -> list[Any]:
+        lists = dict(_lists_in(value))
+        if self._holder not in lists:
+            cause = unknown("list", self._holder or "", lists)
+            raise PreplineError(f"{self._text.file} has {cause}", setting="records")
+        return lists[self._holder]
+
     def _held(self, value: Any) -> list[Any]:
         pairs = value if type(value) is tuple else ()
         holders = [
@@ -81,6 +98,11 @@ class Records:
             if len(pairs) == 1 or key.lower() in USUAL_HOLDERS
         ]
         if len(holders) != 1:
+            found = [key for key, items in _lists_in(value) if items and type(items[0]) is tuple]
+            if found:
+                choices = " or ".join(f"records: {key}" for key in found[:3])
+                message = f"{self._text.file} is one row. For a row for each item of a list, set "
+                self.notices.append(Notice(f"{message}{choices}.", "records"))
             return [value]
         ((key, items),) = holders
         others = ", ".join(f'"{other}"' for other, _ in pairs if other != key)

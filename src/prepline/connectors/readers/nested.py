@@ -6,6 +6,7 @@ The engine reads a large file of regular records where it is, and of any other a
 import copy
 import threading
 from functools import cached_property
+from typing import Any
 
 from sqlglot import exp
 
@@ -33,12 +34,12 @@ class Nested(Part):
     ) -> None:
         self.file, self._site, self._budget = file, site, budget
         self._text = Text.of(file, settings.encoding)
-        self._copying = threading.Lock()
+        self._copying, self._holder = threading.Lock(), settings.records
         try:
-            head = Flat(self._text, site, budget=budget, expected=settings.types)
+            head = self._flatten(budget=budget, expected=settings.types)
         except UnicodeError:
             self._text = self._text.checked()
-            head = Flat(self._text, site, budget=budget)
+            head = self._flatten(budget=budget)
         self.detected = {"format": format}
         self._as_text = {name.lower() for name, kind in settings.types.items() if kind == "text"}
         self._describe(head, head)
@@ -47,9 +48,12 @@ class Nested(Part):
             if not self._in_place:
                 self._learn_all()
 
+    def _flatten(self, **limits: Any) -> Flat:
+        return Flat(self._text, self._site, self._holder, **limits)
+
     @cached_property
     def _in_place(self) -> Scan | None:
-        if self._known.is_whole or self.file.size < SMALLEST_IN_PLACE:
+        if self._known.is_whole or self._holder or self.file.size < SMALLEST_IN_PLACE:
             return None
         return in_place(self._text, self._known.root, self._as_text, self._site.engine)
 
@@ -90,7 +94,7 @@ class Nested(Part):
             rows = None if None in self._flats else rows
             if rows not in self._flats:
                 try:
-                    self._flats[rows] = Flat(self._text, self._site, rows=rows)
+                    self._flats[rows] = self._flatten(rows=rows)
                 except UnicodeError:
                     self._flats[rows] = None
             return self._flats[rows]
@@ -124,5 +128,5 @@ class Nested(Part):
         whole = self._flat(None)
         if whole is None:
             self._text = self._text.checked()
-            self._head = Flat(self._text, self._site, budget=self._budget)
-        self._describe(self._head, whole or Flat(self._text, self._site))
+            self._head = self._flatten(budget=self._budget)
+        self._describe(self._head, whole or self._flatten())

@@ -18,6 +18,7 @@ from prepline.connectors.readers.guess import Origin
 from prepline.connectors.source import Site
 from prepline.engines.duckdb import EngineError
 from prepline.errors import Notice, PreplineError
+from prepline.expressions.reading import case, trimmed
 
 Kept = TypeVar("Kept")
 MOST_COLUMNS = 20_000
@@ -87,6 +88,7 @@ class Part(ABC):
     origins: dict[int, Origin]
     list_types: dict[int, str]  # the columns that hold lists, which need no guess
     may_gain_columns = False  # it is usual for later rows to have more
+    null_values: Sequence[str] = ()
     revision = ""  # says how it differs from what the sample suggested
 
     @abstractmethod
@@ -99,6 +101,14 @@ class Part(ABC):
 
     def cell(self, index: int) -> exp.Expr:
         return trees.column(field_name(index))
+
+    def text_of(self, index: int) -> exp.Expr:
+        """The cell, or null if it is one of `null_values`."""
+        cell = self.cell(index)
+        if not self.null_values or index in self.list_types:
+            return cell
+        is_null = trimmed(cell).isin(*map(trees.text, self.null_values))
+        return case((is_null, exp.Null()), otherwise=cell)
 
     def mended(self, error: EngineError) -> "Part":
         """The part as it really is, now that reading all of it has failed. Itself if it was."""

@@ -39,6 +39,15 @@ class ReadSettings(Model):
         description="A workbook's sheet; by default the first. A list, or a pattern such as *, "
         "stacks several.",
     )
+    records: str | None = Field(
+        None,
+        min_length=1,
+        description="The key of the JSON list that holds the rows, like a.items.",
+    )
+    null_values: list[str] = Field(
+        default_factory=list,
+        description="Cells of a text file or workbook that mean no value, such as NA or -.",
+    )
     types: dict[OwnColumnName, Kind] = Field(
         default_factory=dict,
         description="The types of some columns. A value that does not fit is an error.",

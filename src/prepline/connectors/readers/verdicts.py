@@ -12,6 +12,7 @@ from prepline.connectors.readers.settings import ReadSettings
 from prepline.errors import Notice
 from prepline.expressions.declared import Declared
 from prepline.expressions.reading import Reading
+from prepline.expressions.spellings import SPACES
 
 # A habit and a column's name. Files of one habit settle each other's doubts.
 Key = tuple[str, str]
@@ -61,6 +62,11 @@ class Verdicts:
         for part in parts:
             for index, name in enumerate(self.names[own.lower()] for own in part.names):
                 key, sample = (part.habit, name), part.sample[index]
+                if part.null_values:
+                    kept = (
+                        value for value in sample if value.strip(SPACES) not in part.null_values
+                    )
+                    sample = Counter({value: sample[value] for value in kept})
                 if index in part.list_types:
                     self._lists.setdefault(name, set()).add(part.list_types[index])
                 if key in self._counts:
