@@ -22,6 +22,11 @@ class Conversion:
     type: str
     misfit: exp.Expr | None  # true where a value does not convert; None if all do
     explain: Callable[[str], str]  # why not, given that value as text
+    unchecked: exp.Expr | None = None  # a quicker `value`, which is right only where it converts
+
+    def result(self, *, is_guarded: bool) -> exp.Expr:
+        """`is_guarded`: a guard on `misfit` sees every row first, as it does in a run."""
+        return self.unchecked if is_guarded and self.unchecked else self.value
 
 
 def convert(
@@ -110,6 +115,7 @@ def _through_text(column: Column, declared: Declared, answers: Answers) -> Conve
         reading.type,
         trees.negated(reading.fits(text)),
         _explain(column, declared),
+        reading.value(text),
     )
 
 

@@ -20,6 +20,10 @@ _NOT_SCALAR: dict[type[exp.Expr], str] = {
     exp.PositionalColumn: "a column number. Name the column",
     exp.Alias: "AS, or two names in a row. Put a name with spaces in double quotes",
 }
+# These bind SQL given as text, which can read any file, or read, change or stall the engine itself.
+_NOT_ABOUT_ROWS = {"json_serialize_plan", "pg_get_viewdef", "pg_get_constraintdef", "write_log"}
+_NOT_ABOUT_ROWS |= {"current_setting", "current_query", "getvariable", "setseed"}
+_NOT_ABOUT_ROWS |= {"sleep_ms", "pg_sleep"}
 
 
 def parse_statement(text: str) -> exp.Expr:
@@ -46,6 +50,13 @@ def _parse(text: str) -> exp.Expr:
             if statements
             else "this is empty."
         )
+    for call in statements[0].find_all(exp.Anonymous):
+        if call.name.lower() in _NOT_ABOUT_ROWS:
+            raise PreplineError(
+                f"{call.name}() reaches into the engine, so a flow cannot use it. "
+                "For a value from outside the flow, use a variable.",
+                span=span_of(call),
+            )
     return statements[0]
 
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import EMPTY, Column
-from prepline.engines.duckdb import DuckDB
+from prepline.engines.duckdb import DuckDB, EngineError
 from prepline.errors import MissingColumn, TypeClash, unknown
 from prepline.expressions.variables import Values
 
@@ -28,6 +28,10 @@ class Scope:
 
     def add(self, column: Column) -> None:
         self._columns[column.name.lower()] = column
+
+    @property
+    def columns(self) -> list[Column]:
+        return list(self._columns.values())
 
     def find(self, name: str) -> Column | None:
         """As in SQL, letter case does not matter."""
@@ -56,6 +60,12 @@ class Scope:
         # Beside a plain column, an aggregate that sqlglot does not know fails to bind.
         row = trees.null_row([*used, Column("#", EMPTY)])
         return self._engine.type_of(f'SELECT {trees.to_sql(tree)}, "#" FROM ({row}) AS "rows"')
+
+    def require_valid(self, tree: exp.Expr) -> None:
+        try:
+            self.type_of(tree)
+        except EngineError as error:
+            raise TypeClash(error.message) from None
 
 
 def require_orderable(column: Column) -> None:

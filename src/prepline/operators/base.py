@@ -78,6 +78,8 @@ class Built:
     doubts: Mapping[str, str] = field(default_factory=dict)
     is_kept: bool = False  # costly and read more than once, so computed into a table
     draw: Callable[["pa.Table"], Display] | None = None  # for previews, from the port's own rows
+    # The query's columns, hidden ones too, if the engine has already seen all that it computes.
+    columns: Sequence[Column] = ()
 
 
 class Context(Protocol):

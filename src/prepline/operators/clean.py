@@ -78,9 +78,10 @@ class Clean(Operator):
     def _new_names(self, names: list[str]) -> dict[str, str]:
         """Each new name, with the old."""
         result: dict[str, str] = {}
+        taken: dict[str, str] = {}
         for old in names:
             new = self._respelt(old) or old
-            if twin := next((result[name] for name in result if name.lower() == new.lower()), None):
+            if (twin := taken.setdefault(new.lower(), old)) != old:
                 raise PreplineError(
                     f'"{twin}" and "{old}" would both be named "{new}". Rename one first.',
                     setting="column_names",
@@ -135,7 +136,11 @@ class _Work:
             conversion = conversions[column.name]
             if conversion.misfit:
                 self._refuse(column, conversion.misfit, conversion.explain, setting)
-        return {name: Cleaned(found.value, found.type) for name, found in conversions.items()}
+        is_guarded = self._is_strict and not self.node.is_preview
+        return {
+            name: Cleaned(found.result(is_guarded=is_guarded), found.type)
+            for name, found in conversions.items()
+        }
 
     def _refuse(
         self, column: Column, misfit: exp.Expr, explain: Callable[[str], str], setting: str

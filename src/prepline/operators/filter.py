@@ -48,6 +48,8 @@ class Filter(Operator, Criteria):
 
     def build(self, node: Context, port: str) -> Built:
         rows, passes = node.input(self.input), self._condition(node)
+        if self.where is None:
+            node.scope(rows.columns).require_valid(passes)
         if port == _DECIDED:
             return Built(rows.all(trees.named(passes, _PASSES)), rows.order)
         query = rows.all()
@@ -57,7 +59,7 @@ class Filter(Operator, Criteria):
             )
             passes = trees.column(_PASSES)
         kept = passes if port == MAIN else trees.negated(trees.is_true(passes))
-        return Built(query.where(kept, copy=False), rows.order)
+        return Built(query.where(kept, copy=False), rows.order, columns=rows.every_column)
 
     def _condition(self, node: Context) -> exp.Expr:
         scope = node.scope(node.input(self.input).columns)

@@ -25,6 +25,8 @@ _USUAL_SEASON = {"quarter": 4, "month": 12, "week": 52, "day": 7}
 _ZERO_WHEN_ABSENT = ("sum", "count", "count_distinct")
 _GROUP, _START = working("group").name, working("start").name
 
+Day = date  # within the class, `date` is a setting
+
 
 class Forecast(Operator):
     """Sum up each period, and predict the next ones by exponential smoothing.
@@ -132,7 +134,7 @@ class Forecast(Operator):
 
     def _types(self, columns: list[Column]) -> dict[str, str]:
         """For each value column, a type that holds the history exactly, and fractions."""
-        types = {}
+        types: dict[str, str] = {}
         for number, (measure, column) in enumerate(
             zip(self.measures, columns[2:], strict=False), 1
         ):
@@ -204,12 +206,12 @@ class Forecast(Operator):
                 )
             )
 
-    def _periods_between(self, first: date, later: date) -> int:
+    def _periods_between(self, first: Day, later: Day) -> int:
         if self.period in _DAYS:
             return (later - first).days // _DAYS[self.period]
         return ((later.year - first.year) * 12 + later.month - first.month) // _MONTHS[self.period]
 
-    def _later(self, start: date, periods: int) -> date:
+    def _later(self, start: Day, periods: int) -> Day:
         if self.period in _DAYS:
             return start + timedelta(periods * _DAYS[self.period])
         years, month = divmod(start.month - 1 + periods * _MONTHS[self.period], 12)

@@ -47,7 +47,8 @@ class Formula(Operator):
             added = [column for column in made if column.alias not in existing]
             query = trees.select([star, *added], query or rows.table())
         assert query
-        return Built(query, rows.order)
+        old, new = scope.columns[: len(rows.columns)], scope.columns[len(rows.columns) :]
+        return Built(query, rows.order, columns=[*old, *rows.hidden, *new])
 
     def _value(self, name: str, scope: Scope) -> exp.Expr:
         column = Column(name, EMPTY)  # if it fails, the formulas after it can still be checked

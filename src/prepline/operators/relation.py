@@ -66,6 +66,10 @@ class Relation:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def every_column(self) -> tuple[Column, ...]:
+        return (*self.columns, *self.hidden)
+
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}

@@ -104,7 +104,9 @@ class Select(Operator):
             date_format=self.date_format,
         )
         values = [
-            trees.named(self._value(rows.column(name), conversions), self.rename.get(name, name))
+            trees.named(
+                self._value(node, rows.column(name), conversions), self.rename.get(name, name)
+            )
             for name in kept
         ]
         return Built(rows.keeping_order(*values), rows.order, self._guards(rows, conversions))
@@ -135,11 +137,11 @@ class Select(Operator):
             raise PreplineError(f'"{reserved[0]}" is reserved. Use another name.', setting="rename")
         return list(kept)
 
-    @staticmethod
-    def _value(column: Column, conversions: dict[str, Conversion]) -> exp.Expr:
+    def _value(self, node: Context, column: Column, conversions: dict[str, Conversion]) -> exp.Expr:
         if column.name not in conversions:
             return trees.column(column.name)
-        value = conversions[column.name].value
+        is_guarded = self.on_error == "fail" and not node.is_preview
+        value = conversions[column.name].result(is_guarded=is_guarded)
         # A column that passes unchanged keeps its doubt, which saying "text" is meant to settle.
         return trees.cast(value, "VARCHAR") if column.doubt and value.name == column.name else value
 

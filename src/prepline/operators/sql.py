@@ -7,7 +7,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import traverse_scope
 
 from prepline import trees
-from prepline.columns import HIDDEN, POSITION
+from prepline.columns import HIDDEN, POSITION, Column
 from prepline.errors import Notice, PreplineError, TypeClash, about, unknown
 from prepline.expressions.binding import bind
 from prepline.expressions.parse import parse_statement
@@ -125,15 +125,19 @@ def _in_the_order_of(query: exp.Select, rows: Relation, node: Context) -> Built:
         rows.sorted(query)
     if not any(part.is_star for part in query.expressions):
         query.select(*map(trees.column, rows.order.columns), copy=False)
-    visible, notices = _visible(query, node)
+    bound = node.bind(query)
+    visible, notices = _visible(query, bound, node)
     if sort:
         return _numbered(query, visible, notices)
+    hidden = [column.name for column in bound if column.name.startswith(HIDDEN)]
+    if not notices and sorted(hidden) == sorted(rows.order.columns):
+        return Built(query, rows.order, columns=bound)
     kept = trees.select(map(trees.column, [*visible, *rows.order.columns]), query)
     return Built(kept, rows.order, notices=notices)
 
 
 def _in_its_own_order(query: exp.Query, node: Context) -> Built:
-    visible, notices = _visible(query, node)
+    visible, notices = _visible(query, node.bind(query), node)
     sort = query.args.get("order")
     if (sort or query.args.get("limit")) and not (sort and _sorts_by_everything(sort)):
         tie_breakers = (trees.ordered(trees.number(n + 1)) for n in range(len(visible)))
@@ -157,10 +161,13 @@ def _numbered(query: exp.Query, visible: list[str], notices: tuple[Notice, ...])
     return Built(trees.select(columns, query), BY_POSITION, notices=notices)
 
 
-def _visible(query: exp.Query, node: Context) -> tuple[list[str], tuple[Notice, ...]]:
+def _visible(
+    query: exp.Query, bound: list[Column], node: Context
+) -> tuple[list[str], tuple[Notice, ...]]:
     """The query's column names as the engine makes them distinct, and which it had to change."""
-    given = [column.name for column in node.bind(query)]
-    distinct = [column.name for column in node.bind(trees.select([exp.Star()], query.copy()))]
+    distinct = given = [column.name for column in bound]
+    if len({name.lower() for name in given}) < len(given):
+        distinct = [column.name for column in node.bind(trees.select([exp.Star()], query.copy()))]
     notices = (
         Notice(f'the query gives "{old}" twice, so the second is named "{new}".', "query")
         for old, new in zip(given, distinct, strict=True)

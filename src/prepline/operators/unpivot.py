@@ -50,8 +50,9 @@ class Unpivot(Operator):
 
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
-        names = self.columns or [name for name in rows.names if name not in (self.keep or ())]
-        turned = [rows.column(name) for name in dict.fromkeys(names)]
+        kept = set(self.keep or ())
+        names = dict.fromkeys(self.columns or [name for name in rows.names if name not in kept])
+        turned = [rows.column(name) for name in names]
         if not turned:
             raise PreplineError("no column is left to turn into rows. Keep fewer.", setting="keep")
         columns: dict[str, exp.Expr] = {n: trees.column(n) for n in rows.names if n not in names}

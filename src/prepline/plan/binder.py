@@ -24,7 +24,7 @@ def columns_of(outline: Outline, inputs: Sequence[Relation], engine: DuckDB) -> 
     rows = next((rows for rows in inputs if rows.name == starred), None)
     if not outline.goes_by_name or (outline.has_star and not rows):
         return _bind(outline, [ALL], [ALL], inputs, engine)
-    given = [*rows.columns, *rows.hidden] if rows else []
+    given = list(rows.every_column) if rows else []
     listed = outline.outputs[1:] if rows else outline.outputs
     known = _passed_on(outline, inputs)
     if len(known) < len(listed) or not {*map(type, outline.nodes)} <= _ALWAYS_BINDS:
@@ -48,7 +48,7 @@ def _passed_on(outline: Outline, inputs: Sequence[Relation]) -> dict[int, Column
     for source in sources:
         if rows := by_name.get(source.name):
             table = source.alias_or_name if len(sources) > 1 else ""
-            types |= {(table, c.name): c.type for c in (*rows.columns, *rows.hidden)}
+            types |= {(table, c.name): c.type for c in rows.every_column}
     # A query inside this one may have replaced a column.
     replaced = outline.names if any(type(node) is exp.Select for node in outline.nodes) else ()
     return {
@@ -79,7 +79,7 @@ def _starred(query: exp.Expr) -> str | None:
 
 
 def _among(rows: Relation, names: Collection[str]) -> Sequence[Column]:
-    given = (*rows.columns, *rows.hidden)
+    given = rows.every_column
     return given if ALL in names else [c for c in given if c.name.lower() in names] or given[:1]
 
 

@@ -124,7 +124,7 @@ class Builder:
 
     def compile(self, built: Built, name: str, identity: str, *, is_opaque: bool) -> Compiled:
         query, outline = built.query, Outline(built.query, is_opaque=is_opaque)
-        bound = columns_of(outline, self._relations, self.site.engine)
+        bound = list(built.columns) or columns_of(outline, self._relations, self.site.engine)
         # Parquet and Arrow have no 128-bit integer, and would get a float.
         if wide := [column.name for column in bound if column.type in ("HUGEINT", "UHUGEINT")]:
             casts = [trees.named(trees.cast(trees.column(n), WIDE_INTEGER), n) for n in wide]

@@ -28,6 +28,7 @@ class Statement:
     # Those that are read from a table. Holding it here keeps it from being dropped.
     tables: dict[Step, Table]
     ends: Sequence[Step]  # those that the query itself reads
+    unsorted: Step | None  # a limit whose rows come in order by themselves
 
     def used(self, step: Step) -> list[str]:
         """The names of a step's columns that can reach the result."""
@@ -46,7 +47,7 @@ class Statement:
     @property
     def sql(self) -> str:
         depths: dict[Step, int] = {}
-        parts = []
+        parts, is_one_stream = [], True
         for step in self.needs:
             is_computed = step.compiled and step not in self.tables
             depth = (
@@ -59,7 +60,10 @@ class Statement:
             depths[step] = 0 if is_kept else depth
             if is_computed and step.compiled:
                 parts += [_part(name, f"FROM {t.sql}") for name, t in step.compiled.kept.items()]
-            parts.append(_part(step.name, self._body(step), is_kept))
+            is_unsorted = is_one_stream and step is self.unsorted and step not in self.tables
+            body = trees.to_sql(_cut_unsorted(step)) if is_unsorted else self._body(step)
+            parts.append(_part(step.name, body, is_kept))
+            is_one_stream = is_one_stream and not is_kept and step not in self.tables
         query = self._outline.sql()
         if self.query.args.get("with_"):
             query = f"FROM ({query})"
@@ -123,11 +127,22 @@ class Statement:
         return readers
 
 
+def _cut_unsorted(step: Step) -> exp.Query:
+    assert step.compiled
+    rows = step.compiled.query.args["limit"].expression.copy()
+    return step.inputs[0].relation.all().limit(rows, copy=False)
+
+
 def _part(name: str, body: str, is_kept: bool = False) -> str:
     return f"{trees.quoted(name)} AS {'' if is_kept else 'NOT '}MATERIALIZED ({body})"
 
 
-def compose(query: exp.Query, steps: Sequence[Step], stored: Mapping[str, Table]) -> Statement:
+def compose(
+    query: exp.Query,
+    steps: Sequence[Step],
+    stored: Mapping[str, Table],
+    unsorted: Step | None = None,
+) -> Statement:
     """`query` reads `steps` by their names."""
     tables = {
         step: table
@@ -147,4 +162,4 @@ def compose(query: exp.Query, steps: Sequence[Step], stored: Mapping[str, Table]
         if step.compiled and step not in tables:
             for other in step.inputs:
                 wanted[other] |= step.compiled.reads(needs[step])
-    return Statement(query, {step: needs[step] for step in order}, tables, steps)
+    return Statement(query, {step: needs[step] for step in order}, tables, steps, unsorted)

@@ -1,6 +1,7 @@
 """Runs queries over steps: guards first, and an engine's failure traced to its node."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlglot import exp
@@ -12,6 +13,7 @@ from prepline.engines.jobs import current_job
 from prepline.errors import Notice, PreplineError, about
 from prepline.operators.base import Guard
 from prepline.operators.completeness import Level
+from prepline.plan import streaming
 from prepline.plan.compose import Statement, compose
 from prepline.plan.step import Step, upstream
 from prepline.plan.workspace import Workspace
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Result = TypeVar("Result")
+MOST_GUARDS_IN_A_CHAIN = 8
 # Failures that say nothing about any one value, so looking for it would be wasted.
 _NOT_ABOUT_A_VALUE = ("IO", "OutOfMemory", "Permission", "Transaction", "Fatal", "Internal")
 
@@ -32,6 +35,7 @@ class Executor:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.engine = workspace.engine
+        self._cuts: set[Step] = set()
 
     def rows(self, query: exp.Query, *steps: Step) -> list[tuple[Any, ...]]:
         return self.run(self.engine.rows, query, *steps)
@@ -56,7 +60,7 @@ class Executor:
         self._guard(step)
         for earlier in upstream(step.inputs):
             self._ready(earlier)
-        statement = compose(step.relation.all(), [step], tables)
+        statement = self._composed(step.relation.all(), [step])
         table = self.execute(lambda sql: self.engine.store(sql, on_disk=on_disk), statement)
         return tables.setdefault(step.fingerprint, table)
 
@@ -93,7 +97,25 @@ class Executor:
     def statement(self, query: exp.Query, *steps: Step) -> Statement:
         for step in upstream(steps):
             self._ready(step)
-        return compose(query, steps, self.workspace.tables)
+        return self._composed(query, steps)
+
+    def is_in_order(self, step: Step) -> bool:
+        """Whether the step's rows come in their order without being sorted."""
+        return streaming.may_stream(step) and streaming.keeps_order(
+            self.statement(streaming.probe(step), step), self.engine
+        )
+
+    def _composed(self, query: exp.Query, steps: Sequence[Step]) -> Statement:
+        above = upstream(steps)
+        # The engine may gather rows that two branches share, and then they lose their order.
+        is_a_chain = len(steps) == 1 and all(len(step.inputs) <= 1 for step in above)
+        # A text file is checked as it is read, so all of it must be.
+        may_stop = is_a_chain and not any(step.source and step.source.is_text for step in above)
+        first = next(filter(streaming.takes_the_first_rows, above), None) if may_stop else None
+        is_unsorted = first and self.workspace.remember(
+            ("in order", first.fingerprint), lambda: self.is_in_order(first.inputs[0])
+        )
+        return compose(query, steps, self.workspace.tables, first if is_unsorted else None)
 
     def notices(self, *steps: Step) -> list[Notice]:
         """All that these steps and those above them have to say."""
@@ -128,9 +150,19 @@ class Executor:
         lowest = min((other.completeness.level for other in step.inputs), default=Level.EXACT)
         if lowest < (Level.EXACT if guard.needs_all_rows else Level.SUBSET):
             return None
+        for other in step.inputs:
+            self._cut_long_chain(other)
         with about(node=step.node, setting=guard.setting):
             found = self.rows(guard.query.limit(1), *step.inputs)
         return guard.explain(found[0]) if found else None
+
+    def _cut_long_chain(self, step: Step) -> None:
+        """Each guard computes all that is above it, which down a long chain adds up to n²."""
+        computed = (other for other in upstream([step], self._cuts) if other not in self._cuts)
+        if sum(bool(s.compiled and s.compiled.guards) for s in computed) >= MOST_GUARDS_IN_A_CHAIN:
+            self._cuts.add(step)
+            with suppress(PreplineError):  # what fails may be a column that nothing uses
+                self.keep(step)
 
     def execute(self, action: Callable[[str], Result], statement: Statement) -> Result:
         if observer := current_job().observer:

@@ -52,6 +52,13 @@ class Outline:
         self.has_star = any(part.is_star for part in self._computed)
         self.goes_by_name = is_select and self._goes_by_name()
 
+    @cached_property
+    def new_names(self) -> set[str]:
+        """Of the columns that it passes on under another name, in lower case."""
+        return {
+            p.name.lower() for p in self.outputs if isinstance(p, Passed) and p.name != p.column
+        }
+
     def _goes_by_name(self) -> bool:
         """Whether it gives the same rows from inputs that lack columns which it does not name."""
         tables = {

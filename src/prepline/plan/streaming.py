@@ -1,0 +1,87 @@
+"""Whether a step's rows leave the engine in their order by themselves, so that no sort is needed."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from sqlglot import exp
+
+from prepline import trees
+from prepline.engines.duckdb import DuckDB, EngineError
+from prepline.operators.completeness import Stacked
+from prepline.plan.compose import Statement
+from prepline.plan.step import Step, upstream
+
+# Below this, sorting costs less than asking the engine whether it is needed.
+LEAST_BYTES_WORTH_ASKING = 1_000_000
+_KEEPS_ORDER = {
+    "PROJECTION",
+    "FILTER",
+    "READ_CSV",
+    "READ_JSON",
+    "READ_PARQUET",
+    "PARQUET_SCAN",
+    "STREAMING_WINDOW",
+    "LIMIT",
+    "STREAMING_LIMIT",
+    "UNNEST",
+    "UNION",
+}
+
+
+def may_stream(step: Step) -> bool:
+    """Whether it is worth asking the engine."""
+    steps = upstream([step])
+    size = sum(other.source.size for other in steps if other.source)
+    return size >= LEAST_BYTES_WORTH_ASKING and all(map(_streams_in_order, steps))
+
+
+def probe(step: Step) -> exp.Select:
+    """A query whose plan has every operation of the step's, but few of its columns."""
+    outlines = [other.compiled.outline for other in upstream([step]) if other.compiled]
+    if not all(outline.goes_by_name for outline in outlines):
+        return step.relation.visible(ordered=False)
+    named = set[str]().union(*(outline.names | outline.new_names for outline in outlines))
+    names = [name for name in step.relation.names if name.lower() in named]
+    return step.relation.select(*map(trees.column, names or step.relation.names[:1]))
+
+
+def keeps_order(statement: Statement, engine: DuckDB) -> bool:
+    try:
+        ((_, plan),) = engine.rows(f"EXPLAIN (FORMAT json) {statement.sql}")
+    except EngineError:
+        return False  # running it names the node at fault
+    # Anything else may reorder rows: even `IN` with five values becomes a join.
+    return set(_operators(json.loads(plan))) <= _KEEPS_ORDER
+
+
+def takes_the_first_rows(step: Step) -> bool:
+    """Whether its query only cuts its input, in that input's own order."""
+    if not step.compiled or len(step.inputs) != 1 or not step.compiled.query.args.get("limit"):
+        return False
+    query, rows = step.compiled.query, step.inputs[0].relation
+    return query == rows.sorted(rows.all()).limit(query.args["limit"].expression.copy())
+
+
+def _streams_in_order(step: Step) -> bool:
+    """Whether rows that stream through the step come out in its order."""
+    if not step.compiled:
+        return step.source is not None
+    query, order = step.compiled.query, step.relation.order
+    if isinstance(query, exp.Union) and isinstance(step.rule, Stacked):
+        return True
+    if len(step.inputs) != 1:
+        return False
+    before = step.inputs[0].relation.order.keys
+    aliases = (node for node in trees.nodes(query) if isinstance(node, exp.Alias))
+    made = {alias.alias: alias.this for alias in aliases if alias.alias in order.columns}
+    added = order.columns[len(before) :]
+    # The only new keys are those that number the copies of a row as they are made.
+    numbers_copies = all(isinstance(made.get(name), exp.Explode) for name in {*made, *added})
+    return order.keys[: len(before)] == before and numbers_copies
+
+
+def _operators(plan: list[dict[str, Any]]) -> Iterator[str]:
+    for operator in plan:
+        yield operator["name"].strip()
+        yield from _operators(operator["children"])

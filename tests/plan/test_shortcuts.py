@@ -1,0 +1,141 @@
+"""What planning leaves out to be quick must never change a result."""
+
+import duckdb
+import pytest
+import sqlglot
+
+import prepline
+from prepline.engines.jobs import Job
+from prepline.plan.outline import Outline
+
+ROWS = 300_000  # several row groups, and enough bytes for the planner to ask about their order
+
+
+class Statements:
+    def __init__(self):
+        self.sql = []
+
+    def on_statement(self, statement):
+        self.sql.append(statement.sql)
+
+    def on_profile(self, profile):
+        pass
+
+
+def statements_of_a_run(flow):
+    seen = Statements()
+    with Job(observer=seen).active():
+        prepline.run(flow)
+    return seen.sql
+
+
+@pytest.fixture
+def large(folder):
+    rows = duckdb.sql(f"SELECT range AS id, hash(range) AS noise FROM range({ROWS})")
+    rows.to_parquet(str(folder.path / "large.parquet"), row_group_size=10_000)
+    return folder
+
+
+@pytest.mark.parametrize("where", ["id % 10 < 7", "id % 10 IN (0, 1, 2, 3, 4, 5, 6, 77, 88)"])
+def test_a_limit_gives_the_first_rows_with_or_without_sorting(large, where):
+    flow = large.flow(f"""
+        nodes:
+          large: {{type: source, path: large.parquet}}
+          some: {{type: filter, input: large, where: "{where}"}}
+          first: {{type: limit, input: some, rows: 100000}}
+          out: {{type: output, input: first, path: out.csv}}
+    """)
+    (sql,) = statements_of_a_run(flow)
+    assert "ORDER BY" not in sql or " IN " in where  # which the engine may make a join
+    expected = [n for n in range(ROWS) if n % 10 < 7][:100_000]
+    assert [int(row[0]) for row in large.read_csv("out.csv")[1:]] == expected
+
+
+def test_a_limit_below_a_sort_is_still_sorted(large):
+    large.flow("""
+        nodes:
+          large: {type: source, path: large.parquet}
+          sorted: {type: sort, input: large, by: [{column: id, descending: true}]}
+          first: {type: limit, input: sorted, rows: 2}
+    """)
+    assert [row[0] for row in large.rows("first")[1:]] == [str(ROWS - 1), str(ROWS - 2)]
+
+
+def chain_of_checks(folder, count, first="{type: select, input: rows}"):
+    nodes = ["rows: {type: source, path: rows.csv}", f"n0: {first}"]
+    nodes += (
+        f"n{n + 1}: {{type: check, input: n{n}, rules: [{{rule: range, column: id, min: {n}}}]}}"
+        for n in range(count)
+    )
+    nodes.append(f"out: {{type: output, input: n{count}, columns: {{id: id}}, path: out.csv}}")
+    return folder.flow("nodes:\n  " + "\n  ".join(nodes), rows="id,code\n31,x\n30,y\n")
+
+
+def test_a_guard_far_down_a_chain_does_not_compute_all_of_it_again(folder):
+    statements = statements_of_a_run(chain_of_checks(folder, 30))
+    assert max(sql.count("MATERIALIZED") for sql in statements) < 15
+    assert folder.read_csv("out.csv") == [["id"], ["31"], ["30"]]
+    with pytest.raises(prepline.PreplineError, match='"n32".*such as "30"'):
+        prepline.run(chain_of_checks(folder, 40))
+
+
+def test_cutting_a_chain_does_not_fail_on_a_column_that_nothing_uses(folder):
+    failing = "{type: formula, input: rows, columns: {unused: 'CAST(code AS INTEGER)'}}"
+    prepline.run(chain_of_checks(folder, 10, failing))
+    assert folder.read_csv("out.csv") == [["id"], ["31"], ["30"]]
+
+
+@pytest.mark.parametrize(
+    ("query", "takes"),
+    [
+        ('SELECT "a", "b", "c" FROM t WHERE "c" > 1', "ac"),
+        ('SELECT "b" AS "a", "a" AS "c" FROM t', "b"),
+        ('SELECT "a", "b" AS "d" FROM t ORDER BY "d" LIMIT 1', "ab"),
+        ('SELECT *, "b" + 1 AS "d" FROM t', "ab"),
+        ('SELECT "a", "b" FROM t GROUP BY "a", "b"', "ab"),
+        ('SELECT DISTINCT "a", "b" FROM t', "abc"),
+        ('SELECT "a", "b" FROM t GROUP BY ALL', "abc"),
+        ('SELECT "b", "a" FROM t ORDER BY 1 DESC LIMIT 1', "abc"),
+        ('SELECT "b", "a" FROM t ORDER BY ALL DESC LIMIT 1', "abc"),
+        ('SELECT "a" FROM (SELECT DISTINCT * FROM t) AS u', "abc"),
+        ('SELECT "a" FROM t AS u("c", "b", "a")', "abc"),
+        ("SELECT hash(t) AS a FROM t", "abc"),
+        ("SELECT hash(*COLUMNS(*)) AS a FROM t", "abc"),
+        ('SELECT "a" FROM t NATURAL JOIN t AS u', "abc"),
+    ],
+)
+def test_a_query_needs_only_the_columns_that_its_outline_takes(query, takes):
+    def column_a(sql, names):
+        rows = "(VALUES (1, 5, 2), (1, 6, 1), (1, 6, 3), (2, 4, 2)) AS v(a, b, c)"
+        return duckdb.sql(
+            f"WITH t AS (SELECT {', '.join(names)} FROM {rows}) SELECT a FROM ({sql}) ORDER BY a"
+        ).fetchall()
+
+    outline = Outline(sqlglot.parse_one(query, dialect="duckdb"))
+    taken = outline.takes({"a"})
+    assert "".join(name for name in "abc" if taken & {name, "*"}) == takes
+    assert column_a(outline.sql({"a"}), takes) == column_a(query, "abc")
+
+
+@pytest.mark.parametrize(
+    "call", ["current_setting('temp_directory')", "'SELECT 1'.JSON_serialize_plan()", "sleep_ms(1)"]
+)
+def test_a_flow_cannot_reach_into_the_engine(folder, call):
+    folder.flow(f"""
+        nodes:
+          one: {{type: generate, start: 1, end: 1}}
+          formula: {{type: formula, input: one, columns: {{x: "{call}"}}}}
+          query: {{type: sql, query: "SELECT {call}"}}
+    """)
+    assert "reaches into the engine" in folder.refusal("formula")
+    assert "reaches into the engine" in folder.refusal("query")
+
+
+def test_a_query_that_gives_a_name_twice_says_what_became_of_it(folder):
+    folder.flow("""
+        nodes:
+          one: {type: generate, name: v, start: 1, end: 1}
+          twice: {type: sql, inputs: [one], query: "SELECT v, v FROM one"}
+    """)
+    (notice,) = folder.preview("twice").notices
+    assert 'the second is named "v_1"' in notice.message
