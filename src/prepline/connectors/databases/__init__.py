@@ -56,7 +56,7 @@ def _as_set(source: Source, settings: ReadSettings, site: Site) -> Source:
     if not isinstance(source, TableSource):
         return source  # a file reader has applied the settings
     for setting in ReadSettings.model_fields.keys() - _FOR_TABLES:
-        if getattr(settings, setting, None) is not None:
+        if getattr(settings, setting, None) not in (None, []):
             raise PreplineError("this is for files, not tables. Remove it.", setting=setting)
     if not settings.types:
         return source
