@@ -4,6 +4,7 @@ import { IconDownload, IconFileSpreadsheet, IconFileTypeCsv } from "@tabler/icon
 import { Fragment } from "react";
 import type { Schemas } from "../api/client";
 import { notify, notifyError } from "../notify";
+import { may } from "../team/session";
 import { plural } from "../words";
 import { type Shown, useAnswers } from "./answers";
 import { downloadRows, type Side } from "./requests";
@@ -20,7 +21,7 @@ export function DownloadMenu({ side, node }: { side: Side; node: string }) {
   return (
     <Menu position="bottom-end" width={310}>
       <Menu.Target>
-        <ToolButton Icon={IconDownload} disabled={!shown}>
+        <ToolButton Icon={IconDownload} data-wide disabled={!shown}>
           Download
         </ToolButton>
       </Menu.Target>
@@ -45,7 +46,7 @@ function Choices({ shown, node }: { shown: Shown; node: string }) {
       size: row_count === null ? "computed now" : plural(row_count, "row"),
       wanted: { all_rows: true },
     },
-  ];
+  ].filter(({ wanted }) => !wanted.all_rows || may("runner"));
   return (
     <>
       {parts.map(({ name, size, wanted }) => (

@@ -3,6 +3,7 @@ import { IconCircleCheck, IconCircleHalf2, IconRefresh, IconTilde } from "@table
 import { api, answer as outcome } from "../api/client";
 import { notifyError } from "../notify";
 import { readRowsAgain } from "../store";
+import { Only } from "../team/session";
 import { cancel, computeExact, useAnswers } from "./answers";
 import { askAboutPending } from "./edits/pending";
 import classes from "./pane.module.css";
@@ -103,14 +104,17 @@ export function DatabaseReads({ reads }: { reads: Answer["databases"] }) {
       >
         Read at {when}
       </span>
-      <Button
-        variant="subtle"
-        size="compact-xs"
-        leftSection={<IconRefresh size={13} />}
-        onClick={() => refresh().catch(notifyError)}
-      >
-        Refresh
-      </Button>
+      <Only to="editor">
+        {" "}
+        <Button
+          variant="subtle"
+          size="compact-xs"
+          leftSection={<IconRefresh size={13} />}
+          onClick={() => refresh().catch(notifyError)}
+        >
+          Refresh
+        </Button>
+      </Only>
     </>
   );
 }

@@ -1,11 +1,16 @@
+import { NativeSelect } from "@mantine/core";
 import { IconTable } from "@tabler/icons-react";
 import { useEffect, useLayoutEffect, useState } from "react";
 import { Message } from "../shell/Message";
 import { Splitter } from "../shell/Splitter";
 import { type Card, joinPort, splitPort, useDesigner } from "../store";
+import { useMay } from "../team/session";
 import { spoken } from "../words";
 import { ask, connect, forget, useAnswers } from "./answers";
 import { useChosen } from "./chosen";
+import { CompareView } from "./compare/CompareView";
+import { useComparing } from "./compare/state";
+import { useMarks, type Verdicts } from "./compare/useMarks";
 import { Details } from "./details/Details";
 import { ChangeEditor } from "./edits/ChangeEditor";
 import { LeaveDialog } from "./edits/LeaveDialog";
@@ -14,17 +19,23 @@ import classes from "./pane.module.css";
 import type { Side } from "./requests";
 import { SideView, type Tab } from "./SideView";
 import { CloseButton, Toolbar } from "./Toolbar";
+import { useTracing } from "./trace/state";
+import { TracePanel } from "./trace/TracePanel";
 import { useView } from "./view";
 
 /** The selected node's input and output. It fills its parent. */
 export function ResultsPane() {
   const card = useDesigner((state) => (state.selected ? state.cards[state.selected] : undefined));
   const [isExpanded, setExpanded] = useState(false);
+  const isComparing = useComparing((state) => state.isOn);
+  const verdicts = useMarks();
   useEffect(connect, []);
   return (
     <div className={`${classes.pane} nokey`} data-expanded={(card && isExpanded) || undefined}>
       {card ? (
-        <NodeResults card={card} isExpanded={isExpanded} onExpand={setExpanded} />
+        <NodeResults {...{ card, verdicts, isExpanded }} onExpand={setExpanded} />
+      ) : isComparing ? (
+        <CompareView verdicts={verdicts} />
       ) : (
         <>
           <div className={classes.corner}>
@@ -43,6 +54,7 @@ export function ResultsPane() {
 
 interface Props {
   card: Card;
+  verdicts: Verdicts;
   isExpanded: boolean;
   onExpand: (isExpanded: boolean) => void;
 }
@@ -50,9 +62,13 @@ interface Props {
 // A tab needs a value, and the main port's name is empty.
 const MAIN_TAB = ".";
 
-function NodeResults({ card, isExpanded, onExpand }: Props) {
+function NodeResults({ card, verdicts, isExpanded, onExpand }: Props) {
   const node = card.name;
-  const mode = useView((state) => (card.inputs.length ? state.mode : "output"));
+  const chosenMode = useView((state) => (card.inputs.length ? state.mode : "output"));
+  const isComparing = useComparing((state) => state.isOn);
+  const { direction, side: tracedSide } = useTracing();
+  // A trace takes the room of the other side.
+  const mode = direction && chosenMode === "both" ? tracedSide : chosenMode;
   const split = useView((state) => state.split);
   const pending = usePending();
   const port = card.ports.includes(pending.port) ? pending.port : "";
@@ -61,20 +77,40 @@ function NodeResults({ card, isExpanded, onExpand }: Props) {
   const input = (inputs.find(({ value }) => value === wantedInput) ?? inputs[0])?.value;
   const main = mode === "input" ? "input" : "output";
   // A change below an output node would never reach its target.
-  const canEdit = card.type !== "output";
+  const canEdit = useMay("editor") && card.type !== "output";
 
   useQuestion("output", node, mode !== "input" && joinPort(node, port), changesToPreview(pending));
   useQuestion("input", node, mode !== "output" && input, []);
   // A selection belongs to these rows.
-  useLayoutEffect(() => useChosen.setState({ chosen: null }), [node, port, input, mode]);
+  useLayoutEffect(() => useChosen.setState({ chosen: null }), [node, port, input, chosenMode]);
 
   async function choosePort(tab: string) {
     if (await askAboutPending()) usePending.setState({ port: tab === MAIN_TAB ? "" : tab });
   }
 
+  const toolbar = <Toolbar {...{ card, mode, main, canEdit, isExpanded, onExpand }} />;
+  if (isComparing) {
+    return (
+      <>
+        {toolbar}
+        <div className={classes.body}>
+          <CompareView reference={joinPort(node, port)} verdicts={verdicts}>
+            {ports.length > 1 && (
+              <NativeSelect
+                aria-label="Port"
+                data={ports.map(({ value, label }) => ({ value, label }))}
+                value={port || MAIN_TAB}
+                onChange={(event) => choosePort(event.currentTarget.value)}
+              />
+            )}
+          </CompareView>
+        </div>
+      </>
+    );
+  }
   return (
     <>
-      <Toolbar {...{ card, mode, main, canEdit, isExpanded, onExpand }} />
+      {toolbar}
       <div className={classes.body}>
         <div className={classes.sides}>
           {mode !== "output" && input && (
@@ -109,6 +145,7 @@ function NodeResults({ card, isExpanded, onExpand }: Props) {
               isMain
             />
           )}
+          {direction && <TracePanel side={main} direction={direction} />}
         </div>
         <Details node={node} main={main} canEdit={canEdit} />
       </div>

@@ -26,6 +26,9 @@ interface Props {
   canEdit: boolean;
 }
 
+/** Their new columns come last, where a wide table would hide them. */
+const ADD_AT_THE_END = new Set<unknown>(["formula", "window", "split", "hierarchy", "generate"]);
+
 /** One answer in a grid, with its selection, histograms and edits. */
 export function Table({ side, shown, canEdit }: Props) {
   const { answer, question } = shown;
@@ -50,10 +53,9 @@ export function Table({ side, shown, canEdit }: Props) {
     [side],
   );
 
-  // A formula's columns come last, where a wide table would hide them.
-  const isFormula = useDesigner((state) => state.cards[question.node]?.type === "formula");
+  const addsAtTheEnd = useDesigner((state) => ADD_AT_THE_END.has(state.cards[question.node]?.type));
   const made = columns.findLast(
-    ({ name, tint }) => isInserted(shown, name) || (isFormula && tint === "new"),
+    ({ name, tint }) => isInserted(shown, name) || (addsAtTheEnd && tint === "new"),
   )?.name;
   useEffect(() => {
     if (made) grid.current?.reveal(HEADER, made);
@@ -82,7 +84,6 @@ export function Table({ side, shown, canEdit }: Props) {
   const edits: GridEdits = {
     rename: (column, to) => stage({ kind: "rename", column, to }),
     move: (column, before) => stage({ kind: "move", column, before }),
-    menu: (cell, at) => openMenu(cell, at).catch(notifyError),
     open(name) {
       const place = useAnswers.getState().output.changes?.columns[name] ?? -1;
       const kind = usePending.getState().staged[place]?.change.kind;
@@ -104,6 +105,7 @@ export function Table({ side, shown, canEdit }: Props) {
         selection={selection}
         onSelect={(next) => useChosen.setState({ chosen: next && chosenOf(side, next, names) })}
         onCopy={copy}
+        onMenu={(cell, at) => openMenu(cell, at).catch(notifyError)}
         onColumnsInView={setInView}
         underName={({ name }) => (
           <HeaderSketch sketch={sketches?.get(name)} from={from} isOld={areOld} />
@@ -113,6 +115,9 @@ export function Table({ side, shown, canEdit }: Props) {
       {menu && (
         <GridMenu
           {...menu}
+          side={side}
+          reference={question.reference}
+          canEdit={canEdit}
           order={names}
           onCopy={copy}
           onRename={() => setTimeout(() => grid.current?.rename(menu.column.name))}

@@ -14,6 +14,7 @@ export function ToolButton({ Icon, ...props }: Props) {
       color="gray"
       size="compact-xs"
       leftSection={icon}
+      title={typeof props.children === "string" ? props.children : undefined}
       {...props}
       classNames={classNames}
     />

@@ -3,16 +3,21 @@ import {
   IconArrowsDiagonal,
   IconArrowsDiagonalMinimize2,
   IconGauge,
+  IconGitCompare,
   IconLayoutSidebarRight,
   IconRoute,
+  IconRouteAltLeft,
   IconX,
 } from "@tabler/icons-react";
 import { useEffect, useState } from "react";
 import { IconButton } from "../shell/IconButton";
 import { OperatorIcon } from "../shell/OperatorIcon";
 import { type Card, closeResults, joinPort, mark, splitPort, unmark, useDesigner } from "../store";
+import { Only, useSession } from "../team/session";
+import { PinButton } from "../tests/pinning";
 import { useAnswers } from "./answers";
 import { ColumnChooser } from "./ColumnChooser";
+import { startComparing, stopComparing, useComparing } from "./compare/state";
 import { DownloadMenu } from "./DownloadMenu";
 import { QueryProfile } from "./details/QueryProfile";
 import { EditMenu } from "./edits/menus";
@@ -23,6 +28,7 @@ import { RowsScanned } from "./RowsScanned";
 import type { Side } from "./requests";
 import { SearchBox } from "./SearchBox";
 import { ToolButton } from "./ToolButton";
+import { startTracing, stopTracing, useTracing } from "./trace/state";
 import { type Mode, showDetails, useView } from "./view";
 
 interface Props {
@@ -34,18 +40,62 @@ interface Props {
   onExpand: (isExpanded: boolean) => void;
 }
 
-export function Toolbar({ card, mode, main, canEdit, isExpanded, onExpand }: Props) {
-  const node = card.name;
-  const hasRows = useAnswers((state) => Boolean(state[main].shown));
-  const details = useView((state) => state.details);
-  const pending = usePending((state) => state.staged.length);
-  const [isProfiling, setProfiling] = useState(false);
+export function Toolbar(props: Props) {
+  const { card, isExpanded, onExpand } = props;
+  const isComparing = useComparing((state) => state.isOn);
+  const isTracing = useTracing((state) => state.direction !== null) && !isComparing;
   return (
     <div className={classes.toolbar}>
       <h2 className={classes.node}>
         <OperatorIcon type={card.type} size={16} />
-        <span>{card.label ?? node}</span>
+        <span>{card.label ?? card.name}</span>
       </h2>
+      {isComparing ? <span className={classes.gap} /> : <RowTools {...props} />}
+      <span className={classes.rule} />
+      <Only to="runner">
+        <ToolButton
+          Icon={IconRouteAltLeft}
+          data-wide
+          aria-pressed={isTracing}
+          onClick={() => (isTracing ? stopTracing() : startTracing())}
+        >
+          Trace
+        </ToolButton>
+        <ToolButton
+          Icon={IconGitCompare}
+          data-wide
+          aria-pressed={isComparing}
+          onClick={isComparing ? stopComparing : startComparing}
+        >
+          Compare
+        </ToolButton>
+        <span className={classes.rule} />
+      </Only>
+      <PathButton node={card.name} onShow={() => onExpand(false)} />
+      <IconButton
+        label={isExpanded ? "Back to the canvas" : "Expand results"}
+        onClick={() => onExpand(!isExpanded)}
+      >
+        {isExpanded ? <IconArrowsDiagonalMinimize2 size={16} /> : <IconArrowsDiagonal size={16} />}
+      </IconButton>
+      <CloseButton />
+    </div>
+  );
+}
+
+function RowTools({ card, mode, main, canEdit }: Props) {
+  const node = card.name;
+  const hasRows = useAnswers((state) => Boolean(state[main].shown));
+  const details = useView((state) => state.details);
+  const pending = usePending((state) => state.staged.length);
+  const hasDownloads = useSession((session) => session.downloads);
+  const [isProfiling, setProfiling] = useState(false);
+  const chooseMode = (next: string) => {
+    if (next === "both") stopTracing();
+    useView.setState({ mode: next as Mode });
+  };
+  return (
+    <>
       {card.inputs.length > 0 && (
         <SegmentedControl
           aria-label="Sides shown"
@@ -57,19 +107,24 @@ export function Toolbar({ card, mode, main, canEdit, isExpanded, onExpand }: Pro
             { value: "output", label: "Output" },
             { value: "both", label: "Both" },
           ]}
-          onChange={(next) => useView.setState({ mode: next as Mode })}
+          onChange={chooseMode}
         />
       )}
-      <RowsScanned node={node} />
+      <Only to="editor">
+        <RowsScanned node={node} />
+      </Only>
       <span className={classes.gap} />
       {pending > 0 && details !== "changes" && <ApplyButton size="compact-xs" />}
       <SearchBox key={node} side={main} node={node} />
       {canEdit && main === "output" && <EditMenu isDisabled={!hasRows} />}
       <ColumnChooser side={main} node={node} />
-      <DownloadMenu side={main} node={node} />
-      <ToolButton Icon={IconGauge} disabled={!hasRows} onClick={() => setProfiling(true)}>
-        Performance
-      </ToolButton>
+      {hasDownloads && <DownloadMenu side={main} node={node} />}
+      <PinButton side={main} />
+      <Only to="runner">
+        <ToolButton Icon={IconGauge} disabled={!hasRows} onClick={() => setProfiling(true)}>
+          Performance
+        </ToolButton>
+      </Only>
       <ToolButton
         Icon={IconLayoutSidebarRight}
         aria-pressed={details !== null}
@@ -77,17 +132,8 @@ export function Toolbar({ card, mode, main, canEdit, isExpanded, onExpand }: Pro
       >
         Details
       </ToolButton>
-      <span className={classes.rule} />
-      <PathButton node={node} onShow={() => onExpand(false)} />
-      <IconButton
-        label={isExpanded ? "Back to the canvas" : "Expand results"}
-        onClick={() => onExpand(!isExpanded)}
-      >
-        {isExpanded ? <IconArrowsDiagonalMinimize2 size={16} /> : <IconArrowsDiagonal size={16} />}
-      </IconButton>
-      <CloseButton />
       {isProfiling && <QueryProfile side={main} node={node} onClose={() => setProfiling(false)} />}
-    </div>
+    </>
   );
 }
 

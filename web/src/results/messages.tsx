@@ -3,7 +3,8 @@
 import { Button, Popover } from "@mantine/core";
 import { IconAlertTriangle, IconInfoCircle } from "@tabler/icons-react";
 import type { Problem, Schemas } from "../api/client";
-import { select } from "../store";
+import { useWording } from "../forms/wording";
+import { select, useDesigner } from "../store";
 import { capitalised, plural } from "../words";
 import { hasEditor } from "./edits/kinds";
 import { reopen, unstage, usePending } from "./edits/pending";
@@ -11,7 +12,8 @@ import classes from "./pane.module.css";
 
 function Sentence({ problem, node }: { problem: Problem; node: string }) {
   const other = problem.node !== node && problem.node;
-  const setting = !problem.setting?.startsWith("change ") && problem.setting;
+  const { place, message } = useWording()(problem);
+  const setting = !problem.setting?.startsWith("change ") && place;
   return (
     <li>
       {other && (
@@ -19,8 +21,8 @@ function Sentence({ problem, node }: { problem: Problem; node: string }) {
           {other}
         </button>
       )}
-      {setting && <code>{setting}</code>}
-      {capitalised(problem.message)}
+      {setting && <b>{setting}</b>}
+      {message}
     </li>
   );
 }
@@ -72,7 +74,9 @@ export function Failure(props: { failure: Schemas["Failed"]; node: string; isAlo
 /** The node's own notices, under its rows. */
 export function NoticeStrip({ notices, node }: { notices: Problem[]; node: string }) {
   const own = notices.filter((notice) => notice.node === node);
-  if (!own.length) return null;
+  // Its form has a log of what it printed.
+  const isPython = useDesigner((state) => state.cards[node]?.type === "python");
+  if (!own.length || isPython) return null;
   return (
     <div role="note" className={classes.notice}>
       <IconInfoCircle size={14} aria-hidden />

@@ -21,6 +21,9 @@ export const sketchColumns = (key: string, columns: string[], signal: AbortSigna
 export const profileCells = (key: string, body: Schemas["Cells"], signal: AbortSignal) =>
   answer(api.POST("/api/results/{key}/profile", { ...about(key, signal), body }));
 
+export const traceRows = (key: string, body: Schemas["TraceWanted"], signal: AbortSignal) =>
+  answer(api.POST("/api/results/{key}/trace", { ...about(key, signal), body }));
+
 export function profileQuery(key: string, allRows: boolean, signal: AbortSignal) {
   const params = { path: { key }, query: { all_rows: allRows } };
   return answer(api.POST("/api/results/{key}/query-profile", { params, signal }));

@@ -2,17 +2,26 @@ import { Menu } from "@mantine/core";
 import {
   IconArrowLeft,
   IconArrowRight,
+  IconBinaryTree2,
   IconChartHistogram,
   IconCopy,
   IconFilterCheck,
   IconFilterX,
+  IconPin,
+  IconRouteAltLeft,
+  IconRouteAltRight,
   IconSortAscending,
   IconSortDescending,
   IconTableOptions,
 } from "@tabler/icons-react";
 import { createPortal } from "react-dom";
+import { showLineage } from "../../lineage/subject";
 import type { Column } from "../../store";
+import { may } from "../../team/session";
+import { pinRows } from "../../tests/pinning";
+import type { Side } from "../requests";
 import { ToolButton } from "../ToolButton";
+import { startTracing } from "../trace/state";
 import { showDetails } from "../view";
 import { KINDS } from "./kinds";
 import { type Change, type ChangeOf, openEditor, stage, usePending } from "./pending";
@@ -41,7 +50,7 @@ export function EditMenu({ isDisabled }: { isDisabled: boolean }) {
   return (
     <Menu position="bottom-end">
       <Menu.Target>
-        <ToolButton Icon={IconTableOptions} disabled={isDisabled}>
+        <ToolButton Icon={IconTableOptions} data-wide disabled={isDisabled}>
           Edit table
         </ToolButton>
       </Menu.Target>
@@ -67,6 +76,9 @@ export interface MenuSubject {
 }
 
 interface Props extends MenuSubject {
+  side: Side;
+  reference: string;
+  canEdit: boolean;
   /** The columns on show, in their order. */
   order: string[];
   onRename: () => void;
@@ -75,7 +87,7 @@ interface Props extends MenuSubject {
 }
 
 export function GridMenu(props: Props) {
-  const { at, column, cell, onClose } = props;
+  const { at, column, cell, side, reference, canEdit, onClose } = props;
   return createPortal(
     <Menu
       opened
@@ -101,8 +113,16 @@ export function GridMenu(props: Props) {
         />
       </Menu.Target>
       <Menu.Dropdown miw={200}>
-        {cell ? <CellItems {...props} value={cell.value} /> : <ColumnItems {...props} />}
-        <Menu.Divider />
+        {canEdit &&
+          (cell ? <CellItems {...props} value={cell.value} /> : <ColumnItems {...props} />)}
+        {canEdit && <Menu.Divider />}
+        {cell && may("runner") && <RowItems side={side} />}
+        <Menu.Item
+          leftSection={<IconBinaryTree2 size={ICON} />}
+          onClick={() => showLineage(reference, column.name)}
+        >
+          Show lineage
+        </Menu.Item>
         <Menu.Item
           leftSection={<IconChartHistogram size={ICON} />}
           onClick={() => showDetails("profile")}
@@ -117,6 +137,31 @@ export function GridMenu(props: Props) {
       </Menu.Dropdown>
     </Menu>,
     document.body,
+  );
+}
+
+function RowItems({ side }: { side: Side }) {
+  return (
+    <>
+      <Menu.Item
+        leftSection={<IconRouteAltLeft size={ICON} />}
+        onClick={() => startTracing("back")}
+      >
+        Trace back to sources
+      </Menu.Item>
+      <Menu.Item
+        leftSection={<IconRouteAltRight size={ICON} />}
+        onClick={() => startTracing("forward")}
+      >
+        Trace forward to outputs
+      </Menu.Item>
+      {may("editor") && (
+        <Menu.Item leftSection={<IconPin size={ICON} />} onClick={() => pinRows(side)}>
+          Pin selected rows as test
+        </Menu.Item>
+      )}
+      <Menu.Divider />
+    </>
   );
 }
 

@@ -5,7 +5,7 @@ import { answer, api, type Schemas } from "../../api/client";
 import { notifyError } from "../../notify";
 import { type Column, edit, guardLeaving, inFlow, joinPort, useDesigner } from "../../store";
 import { useAnswers } from "../answers";
-import { showDetails } from "../view";
+import { showDetails, useView } from "../view";
 
 export type Change = Schemas["Pending"]["changes"][number];
 export type ChangeOf<Kind> = Extract<Change, { kind: Kind }>;
@@ -71,7 +71,10 @@ export function unhide(name: string) {
   usePending.setState({ staged });
 }
 
-export const discardAll = () => usePending.setState({ staged: [], draft: null });
+export function discardAll() {
+  usePending.setState({ staged: [], draft: null });
+  if (useView.getState().details === "changes") showDetails(null);
+}
 
 export function isComplete(change: Change): boolean {
   switch (change.kind) {

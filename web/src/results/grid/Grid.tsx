@@ -53,7 +53,6 @@ export interface GridEdits {
   move(name: string, before: string | null): void;
   /** A double-click. False leaves it to the grid, which then renames. */
   open(name: string): boolean;
-  menu(cell: Cell, box: DOMRect): void;
 }
 
 interface Props {
@@ -67,6 +66,7 @@ interface Props {
   selection: Selection | null;
   onSelect(selection: Selection | null): void;
   onCopy(): void;
+  onMenu(cell: Cell, box: DOMRect): void;
   onColumnsInView(names: string[]): void;
   underName(column: GridColumn): ReactNode;
   edits?: GridEdits;
@@ -193,14 +193,14 @@ export function Grid(props: Props) {
 
   function openMenu(cell: Cell) {
     const box = document.getElementById(cellId(id, cell.row, cell.col))?.getBoundingClientRect();
-    const isChosen = chosenCols.has(cell.col) && (cell.row === HEADER) === (chosenRows === null);
-    if (!isChosen) onSelect({ anchor: cell, focus: cell });
-    if (box) edits?.menu(cell, box);
+    const isInRows = chosenRows ? isChosen(cell.row) : cell.row === HEADER;
+    if (!isInRows || !chosenCols.has(cell.col)) onSelect({ anchor: cell, focus: cell });
+    if (box) props.onMenu(cell, box);
   }
 
   function onContextMenu(event: MouseEvent) {
-    const { cell, isGutter, isOutside } = pointed(event);
-    if (!edits || isGutter || isOutside) return;
+    const { cell, isOutside } = pointed(event);
+    if (isOutside) return;
     event.preventDefault();
     openMenu(cell);
   }
@@ -275,7 +275,7 @@ export function Grid(props: Props) {
               hasFocus={focus?.row === HEADER && focus.col === column.col}
               isDragged={moving?.col === column.col}
               onResize={(width) => resize(column, width)}
-              onMenu={edits && (() => openMenu({ row: HEADER, col: column.col }))}
+              onMenu={() => openMenu({ row: HEADER, col: column.col })}
               onRenamed={
                 renaming === column.name
                   ? (name) => {

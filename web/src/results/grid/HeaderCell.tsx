@@ -18,7 +18,7 @@ interface Props {
   isDragged: boolean;
   /** Given while the column is being renamed. It gets null if that is given up. */
   onRenamed?: (name: string | null) => void;
-  onMenu?: () => void;
+  onMenu: () => void;
   onResize: (width?: number) => void;
   children: ReactNode;
 }
@@ -56,7 +56,7 @@ export function HeaderCell(props: Props) {
           <span className={classes.name}>{column.name}</span>
         )}
         {column.sorted && <SortIcon size={14} className={classes.sorted} />}
-        {onMenu && !onRenamed && (
+        {!onRenamed && (
           <button
             type="button"
             tabIndex={-1}
