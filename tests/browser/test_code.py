@@ -38,8 +38,9 @@ def test_code_from_elsewhere_runs_only_once_it_is_trusted(designer, page):
     expect(output.region).to_contain_text("has not been run")
     expect(designer.card("sub")).to_contain_text("Not trusted yet")
     press(page, "Run all")
-    expect(page.get_by_role("dialog")).to_contain_text("has not been run")
-    press(page, "Cancel")
+    press(page, "Run")
+    expect(page.get_by_role("region", name="Run", exact=True)).to_contain_text("has not been run")
+    press(page, "Dismiss")
 
     page.get_by_role("textbox", name="Code").press("Control+End")
     page.keyboard.type("# checked")

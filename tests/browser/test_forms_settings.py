@@ -200,13 +200,16 @@ def test_join_keys_come_from_each_side(designer):
         designer,
         "{type: join, left: orders, right: areas}",
         "  areas: {type: source, path: areas.csv}",
-        areas="area,boss\nNorth,Ann\n",
+        areas="area,day\nNorth,2025-01-05\n",
     )
     choose(form, "Left column", "region")
     field(form, "Right column").click()
-    expect(designer.page.get_by_role("option")).to_have_text(["area", "boss"])
+    expect(designer.page.get_by_role("option")).to_have_text(["area", "day"])
     designer.page.get_by_role("option", name="area").click()
     expect_saved(designer, "nodes/it/keys", [{"left": "region", "right": "area"}])
+    press(form, "Add key")
+    designer.page.get_by_role("option", name="day").click()
+    expect(field(form, "Right column").last).to_have_value("day")
     choose(form, "Keep", "Every pair of rows (cross)")
     expect_saved(designer, "nodes/it/keys", None)
     choose(form, "Right input", "orders")
@@ -292,7 +295,7 @@ def test_a_map_inside_a_list(designer):
     form = open_form(designer, "{type: clean, input: orders}")
     choose(form, "Action", "Map values")
     choose(form, "Columns", "region")
-    field(form, "Value").fill("North")
+    choose(form, "Value", "North")
     field(form, "Becomes").fill("N")
     step = {"action": "map", "columns": ["region"], "values": {"North": "N"}}
     expect_saved(designer, "nodes/it/steps", [step])

@@ -45,6 +45,7 @@ def test_files_sheets_tables_and_uploads_are_offered(designer, tmp_path):
     choose(form, "Sheet", "March")
     expect_saved(designer, "nodes/it", {"type": "source", "path": "book.xlsx", "sheet": "March"})
     choose(form, "Sheet", "Sheet")
+    expect(field(form, "Column for the sheet's name")).to_be_visible()
     expect_saved(designer, "nodes/it/sheet", ["March", "Sheet"])
     (tmp_path / "new.csv").write_text(ORDERS)
     form.locator("input[type=file]").set_input_files(tmp_path / "new.csv")
@@ -101,16 +102,20 @@ def test_one_panel_samples_all_sources_or_chosen_ones(designer):
     expect_saved(designer, "nodes/a/sample", {"rows": "1000"})
 
 
-def test_a_subflow_is_offered_the_other_flows_and_their_variables(designer):
+def test_a_subflow_is_wired_offered_the_other_flows_and_opened(designer, page):
     designer.folder.write(
         "tidy.flow.yaml",
-        "prepline: 1\nvariables: {floor: {type: number, default: 1}}\n"
-        "nodes: {raw: {type: source, path: orders.csv}}",
+        "prepline: 1\nname: Tidy\nvariables: {floor: {type: number, default: 1}}\n"
+        "nodes: {raw: {type: source, path: elsewhere.csv}}",
     )
-    form = open_form(designer, "{type: subflow}")
+    form = open_form(designer, "{type: subflow, inputs: {input: orders}}")
+    expect(page.get_by_label("Wire from orders to it")).to_be_attached()
     choose(form, "Flow", "tidy.flow.yaml")
+    expect(designer.card("it")).to_contain_text("4 rows")
     choose(form, "Take the rows of", "raw")
     press(form, "Add variable")
-    designer.page.get_by_role("option", name="floor").click()
+    page.get_by_role("option", name="floor").click()
     field(form, "Value").fill("5")
     expect_saved(designer, "nodes/it/variables", {"floor": "5"})
+    form.get_by_role("link", name="Open it").click()
+    expect(page.get_by_role("heading", name="Tidy")).to_be_visible()

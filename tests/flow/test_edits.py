@@ -64,7 +64,7 @@ def overlaps(places):
     "type",
     [
         *("filter", "formula", "select", "sort", "limit", "unique", "aggregate", "join"),
-        *("combine", "sql", "python", "generate", "output"),
+        *("combine", "sql", "python", "generate", "output", "window", "sample", "chart", "clean"),
     ],
 )
 def test_a_new_node_shows_rows_at_once(folder, change, previewer, type):
@@ -75,6 +75,19 @@ def test_a_new_node_shows_rows_at_once(folder, change, previewer, type):
     flow = change(flow, "add_node", type=type, after=after)
     assert previewer.preview(flow, type).row_count > 0
     assert not overlaps(layout.positions(flow))
+
+
+def test_a_wire_into_a_subflow_replaces_a_source_of_the_other_flow(folder, change, previewer):
+    inner = "{raw: {type: source, path: gone.csv}, one: {type: limit, input: raw, rows: 1}}"
+    folder.write("first.flow.yaml", f"prepline: 1\nnodes: {inner}")
+    flow = folder.flow("nodes: {orders: {type: source, path: orders.csv}}", **FILES)
+    flow = change(flow, "add_node", type="subflow", after=["orders"])
+    flow = change(flow, "set_settings", node="subflow", settings={"path": "first.flow.yaml"})
+    assert previewer.preview(flow, "subflow").text_rows() == [["1", "a", "5"]]
+
+    wire = {"source": "orders", "node": "subflow", "slot": "inputs"}
+    assert change(change(flow, "disconnect", **wire), "connect", **wire).data == flow.data
+    assert "inputs" not in change(flow, "delete_nodes", nodes=["orders"]).data["nodes"]["subflow"]
 
 
 def test_a_new_output_never_names_a_file_that_exists(folder, flow, change):

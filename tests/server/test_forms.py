@@ -85,6 +85,7 @@ def test_every_hint_is_for_a_setting_and_a_choice_that_exist():
         schema = kind.model_json_schema()
         for model in (schema, *schema.get("$defs", {}).values()):
             properties.setdefault(model["title"], {}).update(model.get("properties", {}))
+    properties["SourceSample"] = properties["Sample"]
     for model, own in hints.BY_MODEL.items():
         for key, marks in own.fields.items():
             described = json.dumps(properties[model][key])

@@ -23,7 +23,7 @@ function stateOf(card: Card, state: NodeState | undefined, hasFailed: boolean): 
   if (!problems.length && hasFailed) return ["broken", "Its preview fails"];
   if (problems.length) {
     const isUnfinished = problems.every(({ message }) =>
-      /\bneed(s|ed)\b|has no value|^give /.test(message),
+      /\bneed(s|ed)\b|has no value|^give |^this is empty/.test(message),
     );
     return isUnfinished
       ? ["unfinished", "Needs setting up"]

@@ -71,13 +71,13 @@ export default function Chart({ specification, node }: { specification: string; 
 function Values({ x, y, values }: Tip) {
   const across = x > innerWidth - 280 ? { right: innerWidth - x + 12 } : { left: x + 12 };
   return (
-    <dl className="chart-tip" role="tooltip" style={{ ...across, bottom: innerHeight - y + 8 }}>
+    <div className="chart-tip" role="tooltip" style={{ ...across, bottom: innerHeight - y + 8 }}>
       {Object.entries(values).map(([name, value]) => (
         <div key={name}>
-          <dt>{name}</dt>
-          <dd>{String(value)}</dd>
+          <span>{name}</span>
+          <b>{String(value)}</b>
         </div>
       ))}
-    </dl>
+    </div>
   );
 }

@@ -33,7 +33,7 @@ export function Toolbar() {
       <button
         type="button"
         className="toolbar-search"
-        aria-label="Search commands"
+        title="Search commands"
         onClick={commands.search.run}
       >
         <IconSearch size={14} aria-hidden />

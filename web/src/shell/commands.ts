@@ -18,6 +18,7 @@ import {
   IconEye,
   IconFileTypeSql,
   IconFileUpload,
+  IconGitCompare,
   IconHome,
   IconKeyboard,
   IconLayoutBottombar,
@@ -29,6 +30,7 @@ import {
   IconPlayerTrackNext,
   IconPlus,
   IconRefresh,
+  IconRouteAltLeft,
   IconSearch,
   IconSelectAll,
   IconSitemap,
@@ -41,6 +43,8 @@ import * as canvas from "../canvas/actions";
 import { fitAll, goTo, zoomBy } from "../canvas/viewport";
 import { showLineage } from "../lineage/subject";
 import { productionCommands } from "../production/opened";
+import { startComparing } from "../results/compare/state";
+import { startTracing } from "../results/trace/state";
 import { clearOutputs, interrupt, isRunning, useRuns } from "../run/runs";
 import { checkStatus, edit, mayLeave, redo, select, undo, useDesigner } from "../store";
 import { may, type Role, useSession } from "../team/session";
@@ -225,7 +229,7 @@ export const commands = {
   ...productionCommands,
   tests: {
     label: "Tests…",
-    needs: "viewer",
+    needs: "runner",
     icon: IconChecklist,
     run: () => openDialog({ kind: "tests" }),
   },
@@ -235,6 +239,20 @@ export const commands = {
     icon: IconFileTypeSql,
     when: () => hasNodes() && useSession.getState().downloads,
     run: () => openDialog({ kind: "export" }),
+  },
+  compare: {
+    label: "Compare",
+    needs: "runner",
+    icon: IconGitCompare,
+    when: selected,
+    run: startComparing,
+  },
+  trace: {
+    label: "Trace the selected row",
+    needs: "runner",
+    icon: IconRouteAltLeft,
+    when: selected,
+    run: () => startTracing(),
   },
   lineage: {
     label: "Column lineage",

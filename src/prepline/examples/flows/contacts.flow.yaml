@@ -50,9 +50,9 @@ nodes:
     path: out/${department} contacts.csv
 layout:
   contacts: [0, 0]
-  accounts: [0, 140]
-  in_department: [280, 0]
-  large_accounts: [280, 140]
-  with_account: [560, 70]
-  mailing_list: [840, 70]
-  result: [1120, 70]
+  accounts: [0, 120]
+  in_department: [224, 0]
+  large_accounts: [224, 120]
+  with_account: [448, 60]
+  mailing_list: [672, 60]
+  result: [896, 60]

@@ -44,7 +44,7 @@ nodes:
     path: out/opportunities FY${fiscal_year}.csv
 layout:
   opportunities: [0, 0]
-  with_year: [280, 0]
-  large: [560, 0]
-  largest_first: [840, 0]
-  result: [1120, 0]
+  with_year: [224, 0]
+  large: [448, 0]
+  largest_first: [672, 0]
+  result: [896, 0]

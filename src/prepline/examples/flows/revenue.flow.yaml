@@ -62,10 +62,10 @@ nodes:
     path: out/monthly revenue.csv
 layout:
   opportunities: [0, 0]
-  accounts: [560, 140]
-  won: [280, 0]
-  with_month: [560, 0]
-  with_account: [840, 70]
-  monthly: [1120, 70]
-  in_order: [1400, 70]
-  result: [1680, 70]
+  accounts: [448, 120]
+  won: [224, 0]
+  with_month: [448, 0]
+  with_account: [672, 60]
+  monthly: [896, 60]
+  in_order: [1120, 60]
+  result: [1344, 60]

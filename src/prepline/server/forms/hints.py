@@ -82,6 +82,8 @@ BY_MODEL = {
             "file_column": _marks("Column for the file's name", folded=True),
             "sheet_column": _marks("Column for the sheet's name", folded=True),
             "header_row": _marks(folded=True),
+            "records": _marks("List that holds the rows", placeholder="Such as result.items"),
+            "null_values": _marks("Cells that mean no value", folded=True),
         }
     ),
     "Sample": Hints(

@@ -41,6 +41,8 @@ _ONLY_FOR = {
     "delimiter": _DELIMITED,
     "encoding": _DELIMITED,
     "bom": _DELIMITED,
+    "records": ("json", "jsonl"),
+    "null_values": (*_DELIMITED, "excel", "json", "jsonl"),
 }
 _NOT_FOR_A_SERVER = ("path", "format", "file_column", "split_by")
 
