@@ -28,7 +28,7 @@ def test_a_column_is_followed_in_the_panel_and_on_the_canvas(designer, page):
     designer.select("names")
     press(page, "More")
     page.get_by_role("menuitem", name="Column lineage").click()
-    panel.get_by_label("Column of names").click()
+    panel.get_by_role("combobox", name="Column of names").click()
     page.get_by_role("option", name="city").click()
     expect(part("Used by")).to_have_text(["corkcityIn a condition"])
     expect(designer.card("taxed")).to_have_attribute("data-faded", "true")

@@ -39,7 +39,7 @@ def test_selected_rows_become_a_test_that_fails_is_updated_and_is_deleted(design
     expect(designer.card("twice")).to_contain_text("n * n")
     dialog = open_tests(page)
     differing = dialog.get_by_role("region", name="Rows that differ").locator("tbody tr")
-    expect(differing).to_have_text(["Changed 23hay69"])
+    expect(differing).to_have_text(["#2 changed3hay69"])
     expect(differing.locator("ins")).to_have_text("9")
     assert accessibility_faults(page, "[role=dialog]") == []
     assert fixture_of(folder, "twice").expected.rows[1] == ["3", "hay", "6"]

@@ -43,7 +43,7 @@ def test_the_command_writes_one_named_step_for_each_node(folder):
     done = folder.command("export", "flow.yaml", "--var", "floor=2.5", "--output", "flow.sql")
     assert (done.returncode, done.stdout) == (0, ""), done.stderr
     sql = (folder.path / "flow.sql").read_text()
-    for step in ("orders", '"large"', '"large.excluded"', "ratio", "result"):
+    for step in ("orders", '"large.excluded"', "ratio", "result"):
         assert sql.count(f"TEMP VIEW {step} AS\nSELECT\n") == 1
     for said in ("-- Large orders\n", "-- $floor = 2.5\n", ": All orders", "-- Worth a call\n"):
         assert said in sql
@@ -236,16 +236,18 @@ def test_other_sources_are_refused_by_name_or_read_from_a_table(folder):
     assert "is not a table's name" in refusal(flow, tables={"items": "f(1)"})
 
 
-def test_nothing_of_a_connection_is_written(folder, monkeypatch):
-    monkeypatch.setenv("SHOP_URL", "postgresql://clerk:hush@127.0.0.1/shop")
-    folder.write("prepline.toml", '[connections.shop]\ntype = "postgres"\nurl_env = "SHOP_URL"\n')
+def test_nothing_of_a_connection_is_written_and_none_is_opened(folder):
     flow = folder.flow(
         """
         variables: {unused: {type: text, default: hush}}
         nodes:
           orders: {type: source, path: orders.csv}
           result: {type: output, input: orders, connection: shop, table: orders}
+          direct: {type: output, input: orders, path: "postgresql://clerk:hush@127.0.0.1/shop"}
+          remote: {type: source, connection: shop, table: orders}
         """,
         orders=ORDERS,
     )
-    assert "hush" not in export_sql(flow).sql
+    sql = export_sql(flow).sql
+    assert "hush" not in sql
+    assert 'DuckDB alone cannot read the connection "shop"' in sql

@@ -95,7 +95,8 @@ def test_only_the_outputs_that_could_change_depend_on_it(folder, column, outputs
             ["it condition orders.qty"],
         ),
         (
-            "pivot, input: orders, group_by: [day], names_from: note, values_from: qty, function: sum",
+            "pivot, input: orders, group_by: [day], names_from: note, values_from: qty, "
+            "function: sum",
             "a b",
             ["orders.qty"],
             ["it condition orders.note a b", "it key orders.day"],

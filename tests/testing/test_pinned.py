@@ -68,7 +68,8 @@ def test_a_test_holds_the_rows_needed_and_a_few_that_a_filter_drops(folder):
         '  orders:\n    columns: {id: BIGINT, customer: BIGINT, amount: "DECIMAL(18,2)"}\n'
         "    rows:\n      - [0, 0, 0.50]\n      - [1, 1, 1.50]\n"
         "      - [20, 20, 20.50]\n      - [120, 20, 120.50]\n"
-        "  customers:\n    columns: {id: BIGINT, name: VARCHAR}\n    rows:\n      - [20, name 020]\n"
+        "  customers:\n    columns: {id: BIGINT, name: VARCHAR}\n"
+        "    rows:\n      - [20, name 020]\n"
         "expected:\n  columns: {name: text, total: decimal}\n  in_order: false\n"
         "  rows:\n    - [name 020, 141.00]\n"
     )

@@ -11,7 +11,7 @@ from prepline.cli.table import printable
 from prepline.errors import PreplineError
 from prepline.files import replace_text
 from prepline.flow.document import load
-from prepline.testing.computing import TooLarge
+from prepline.testing.fixture import TooLarge
 from prepline.testing.report import diff_lines, junit_xml, shown_flow, tally
 from prepline.testing.running import Outcome, outcomes
 

@@ -19,7 +19,7 @@ from prepline.connectors.readers.parts import columns_option, option
 from prepline.connectors.readers.text_source import TextSource
 from prepline.engines.duckdb import EngineError
 from prepline.exporting import sources
-from prepline.exporting.writer import Writer, comment
+from prepline.exporting.writer import Writer, case_of, comment
 from prepline.expressions.reading import Reading, case
 from prepline.operators.relation import Relation
 from prepline.plan.planner import Plan
@@ -35,7 +35,6 @@ class DuckDBWriter(Writer):
 
     def __init__(self, plan: Plan, spell_path: Callable[[Path], str]) -> None:
         super().__init__(plan, spell_path)
-        self._macros: dict[Reading, str] = {}
         self._attached: dict[Path, str] = {}
 
     def opening(self) -> list[str]:
@@ -43,15 +42,8 @@ class DuckDBWriter(Writer):
             f"SET TimeZone = {self._sql(trees.text(self.plan.flow.header.time_zone))}",
             comment("Division by zero gives null.") + "SET ieee_floating_point_ops = false",
             "SET error_on_division_by_zero = false",
+            *self.converters(),
         ]
-        remark = comment(sources.ABOUT_CONVERTERS)
-        for reading, name in self._macros.items():
-            cell = trees.column("cell")
-            parts = reading.fits(cell), reading.value(cell), sources.misfit(cell, reading)
-            fits, value, misfit = (self._sql(part, pretty=False) for part in parts)
-            body = f"CASE\n  WHEN {fits}\n  THEN {value}\n  ELSE {misfit}\nEND"
-            statements.append(f"{remark}CREATE OR REPLACE TEMP MACRO {name}(cell) AS {body}")
-            remark = ""
         for path, name in self._attached.items():
             file = self._sql(trees.text(self.spell_path(path)))
             statements.append(f"ATTACH IF NOT EXISTS {file} AS {name} (READ_ONLY)")
@@ -112,7 +104,7 @@ class DuckDBWriter(Writer):
             found = duckdb_file.describe(database, table)
         assert found
         if found.has_collations:  # a view too, whose rows come in no fixed order
-            raise self.cannot_read(step, f'"{table}", a view or a table with a collation,')
+            raise self.cannot_read(step.node, f'"{table}", a view or a table with a collation,')
         name = sources.table_named(step, found.sql, "duckdb")
         alias = self._attached.setdefault(path, f"source_file_{len(self._attached) + 1}")
         name.set("catalog", trees.name(alias))
@@ -141,7 +133,7 @@ class DuckDBWriter(Writer):
             ):
                 exported = query(is_lenient=is_lenient, is_for_here=False)
                 return self.define(step.name, self.query(exported))
-        raise self.cannot_read(step, f'the encoding or layout of "{source.shown}"')
+        raise self.cannot_read(step.node, f'the encoding or layout of "{source.shown}"')
 
     def _arm(self, source: TextSource, run: Run, is_lenient: bool, is_for_here: bool) -> exp.Select:
         scan, places = run
@@ -154,7 +146,7 @@ class DuckDBWriter(Writer):
             columns_option((name, "VARCHAR") for name in sources.field_names(part)),
             *_csv_options(part, run, is_lenient),
         )
-        convert = _checked if is_for_here else self._by_macro
+        convert = _checked if is_for_here else self.converted
         values = sources.typed_fields(source, places, convert)
         columns = map(trees.named, values, (column.name for column in source.columns))
         query = trees.select([*columns, stacking.position(places[0], trees.row_number())], reader)
@@ -162,10 +154,11 @@ class DuckDBWriter(Writer):
             return query.where(sources.with_field_names(scan.keep, part))
         return query.where(sources.has_values(part)) if scan.keep or is_lenient else query
 
-    def _by_macro(self, reading: Reading, text: exp.Expr) -> exp.Expr:
-        if reading not in self._macros:
-            self._macros[reading] = sources.converter_name(reading.type, self._macros.values())
-        return trees.call(self._macros[reading], text)
+    def converter(self, function: str, reading: Reading) -> str:
+        cell = trees.column("cell")
+        parts = sources.fits(cell, reading), reading.value(cell), sources.misfit(cell, reading)
+        body = case_of(*(self._sql(part, pretty=False) for part in parts))
+        return f"CREATE OR REPLACE TEMP MACRO {function}(cell) AS {body}"
 
     def _gives_the_rows_of(self, step: Step, query: exp.Query) -> bool:
         row = trees.call("hash", *map(trees.column, [*step.relation.names, POSITION]))
@@ -179,7 +172,9 @@ class DuckDBWriter(Writer):
 
 
 def _checked(reading: Reading, text: exp.Expr) -> exp.Expr:
-    return case((reading.fits(text), reading.value(text)), otherwise=sources.misfit(text, reading))
+    return case(
+        (sources.fits(text, reading), reading.value(text)), otherwise=sources.misfit(text, reading)
+    )
 
 
 def _csv_options(part: Delimited, run: Run, is_lenient: bool) -> Iterator[exp.Expr]:

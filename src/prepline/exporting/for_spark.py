@@ -1,13 +1,13 @@
 """The script in Spark's SQL."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import EMPTY, POSITION, Column
+from prepline.columns import POSITION, Column, kind_of
 from prepline.connectors.readers import stacking
 from prepline.connectors.readers.delimited import Delimited
 from prepline.connectors.readers.files import literal
@@ -17,10 +17,9 @@ from prepline.engines.spark.dialect import SETTINGS, spark_types, translate
 from prepline.engines.spark.types import name
 from prepline.engines.spark.values import text
 from prepline.exporting import sources
-from prepline.exporting.writer import Writer, comment
-from prepline.expressions.reading import Reading, case, is_blank, matches, trimmed
+from prepline.exporting.writer import Writer, case_of, comment
+from prepline.expressions.reading import Reading
 from prepline.operators.relation import Relation
-from prepline.plan.planner import Plan
 from prepline.plan.step import Step
 
 _ROW_IN_FILE = "file_row_number"
@@ -30,21 +29,13 @@ _HELD_AS_NUMBERS = ("time", "nanoseconds", "interval")
 
 class SparkWriter(Writer):
     title = "Spark"
-
-    def __init__(self, plan: Plan, spell_path: Callable[[Path], str]) -> None:
-        super().__init__(plan, spell_path)
-        self._has_checks = False
-        self._functions: dict[exp.Expr, tuple[str, str]] = {}  # each one's name and body
+    _has_checks = False
 
     def opening(self) -> list[str]:
         first, *others = (f"SET {key} = {value}" for key, value in SETTINGS.items())
         checks = ["DECLARE OR REPLACE VARIABLE `#checked` STRING"] if self._has_checks else []
-        functions = [
-            f"CREATE OR REPLACE TEMPORARY FUNCTION {function}(cell STRING)\nRETURN {body}"
-            for function, body in self._functions.values()
-        ]
-        functions[:1] = (comment(sources.ABOUT_CONVERTERS) + one for one in functions[:1])
-        return [comment("The steps rely on these settings.") + first, *others, *checks, *functions]
+        remark = comment("The steps rely on these settings.")
+        return [remark + first, *others, *checks, *self.converters()]
 
     def query(self, tree: exp.Query, inputs: Sequence[Relation] = ()) -> str:
         return self._translated(tree, {rows.name: (*rows.columns, *rows.hidden) for rows in inputs})
@@ -83,7 +74,7 @@ class SparkWriter(Writer):
 
     def _path(self, step: Step, path: Path) -> str:
         if path.name.startswith("_") or ":" in path.name:
-            raise self.cannot_read(step, f'a file with the name "{path.name}"')
+            raise self.cannot_read(step.node, f'a file with the name "{path.name}"')
         return re.sub(r"[*?\[\]{}]", r"\\\g<0>", self.spell_path(path))  # it takes it for a pattern
 
     def parquet(self, step: Step, query: exp.Query) -> list[str]:
@@ -93,10 +84,16 @@ class SparkWriter(Writer):
             for column, type in zip(columns, spark_types(columns, engine), strict=True):
                 is_hiding = column.name.lower() in (_ROW_IN_FILE, sources.FILE_NUMBER, "_metadata")
                 if is_hiding or not (type.is_native or type.kind in _READ_AS_THEY_ARE):
-                    raise self.cannot_read(step, f'the column "{column.name}" ({column.type})')
+                    raise self.cannot_read(step.node, f'the column "{column.name}" ({column.type})')
             arms = (
-                f"SELECT *, _metadata.row_index AS {_ROW_IN_FILE}, {place}L AS {sources.FILE_NUMBER}"
-                f"\nFROM parquet.{name(self._path(step, file))}"
+                _select(
+                    [
+                        "*",
+                        f"_metadata.row_index AS {_ROW_IN_FILE}",
+                        f"{place}L AS {sources.FILE_NUMBER}",
+                    ],
+                    f"parquet.{name(self._path(step, file))}",
+                )
                 for place, file in enumerate(files)
             )
             view = f"{step.name}#files_{number}"
@@ -114,13 +111,13 @@ class SparkWriter(Writer):
             assert isinstance(part, Delimited)
             scan, fields = part.scan(None), sources.field_names(part)
             if scan.paths != (literal(part.file.path),):
-                raise self.cannot_read(step, f"the encoding or layout of {part.file}")
+                raise self.cannot_read(step.node, f"the encoding or layout of {part.file}")
             view = f"{step.name}#file" + (f"_{place + 1}" if source.parts[1:] else "")
             statements.append(self._csv_file(step, part, view))
-            values = sources.typed_fields(source, [place], _checked)
+            values = sources.typed_fields(source, [place], self.converted)
             start = place * stacking.ROWS_IN_A_FILE + 1
             columns = [
-                *map(self._field, source.columns, values),
+                *map(aliased, map(self._field, source.columns, values), step.relation.names),
                 aliased(f"monotonically_increasing_id() + {start}", POSITION),
             ]
             arms.append(_select(columns, name(view)))
@@ -129,17 +126,29 @@ class SparkWriter(Writer):
         return [*statements, *self.define(step.name, "\nUNION ALL\n".join(arms))]
 
     def _field(self, column: Column, value: exp.Expr) -> str:
-        """Whatever converts a field's text is long, so it goes into a function."""
-        field = value.find(exp.Column)
-        if field is None or field is value:
-            return aliased(self._expression(value, [field.name] if field else []), column.name)
-        body = value.transform(lambda n: trees.column("cell") if isinstance(n, exp.Column) else n)
-        if body not in self._functions:
-            function = sources.converter_name(column.type, (n for n, _ in self._functions.values()))
-            self._functions[body] = function, self._expression(body, ["cell"])
-        return aliased(f"{self._functions[body][0]}({name(field.name)})", column.name)
+        if isinstance(value, exp.Cast) and value.find(exp.Column):  # to the type of other files
+            return f"CAST({self._field(column, value.this)} AS {self._type(column.type)})"
+        if isinstance(value, exp.Anonymous) and value.name.startswith("as_"):
+            return f"{value.name}({self._field(column, value.expressions[0])})"
+        return self._expression(value, [field.name for field in value.find_all(exp.Column)])
+
+    def _type(self, type: str) -> str:
+        return spark_types([Column("value", type)], self.plan.workspace.engine)[0].spark
+
+    def converter(self, function: str, reading: Reading) -> str:
+        cell = trees.column("cell")
+        test = self._expression(sources.fits(cell, reading), ["cell"])
+        message = self._expression(sources.misfit(cell, reading).expressions[0], ["cell"])
+        if _is_cast_alike(reading):
+            value = f"CAST(`cell` AS {self._type(reading.type)})"
+        else:
+            value = self._expression(reading.value(cell), ["cell"])
+        body = case_of(test, value, f"raise_error({message})")
+        return f"CREATE OR REPLACE TEMPORARY FUNCTION {function}(cell STRING) RETURN {body}"
 
     def _expression(self, value: exp.Expr, fields: list[str]) -> str:
+        if isinstance(value, exp.Column):
+            return name(value.name)
         query = trees.select([trees.named(value, POSITION)], trees.table("fields"))
         sql = self._translated(
             query, {"fields": [Column(n, "VARCHAR") for n in fields or ["none"]]}
@@ -157,22 +166,16 @@ class SparkWriter(Writer):
         }
         fields = ", ".join(f"{name(field)} STRING" for field in sources.field_names(part))
         listed = ", ".join(f"{key} {text(value)}" for key, value in options.items())
-        return f"CREATE OR REPLACE TEMPORARY VIEW {name(view)} ({fields})\nUSING csv OPTIONS ({listed})"
+        start = f"CREATE OR REPLACE TEMPORARY VIEW {name(view)} ({fields})"
+        return f"{start}\nUSING csv OPTIONS ({listed})"
 
 
 def _select(columns: list[str], table: str) -> str:
     return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {table}"
 
 
-def _checked(reading: Reading, cell: exp.Expr) -> exp.Expr:
-    """Spark's own casts fail on the rest of what DuckDB's longer test refuses."""
-    if reading.type == EMPTY:
-        return case((trees.negated(is_blank(cell)), sources.misfit(cell, reading)))
-    if reading.may_round or reading.pattern is None:
-        fits = reading.fits(cell)
-    elif reading.is_plain:
-        fits = exp.or_(trees.is_null(cell.copy()), matches(cell, reading.pattern))
-    else:
-        has_value = trees.negated(trees.is_null(reading.value(cell)))
-        fits = exp.or_(is_blank(cell), exp.and_(matches(trimmed(cell), reading.pattern), has_value))
-    return case((fits, reading.value(cell)), otherwise=sources.misfit(cell, reading))
+def _is_cast_alike(reading: Reading) -> bool:
+    """Whether Spark's own cast reads all that the pattern lets through as DuckDB's does."""
+    is_iso = reading.type in ("DATE", "TIMESTAMP") and "/" not in (reading.pattern or "/")
+    is_alike = is_iso or kind_of(reading.type) in ("integer", "decimal", "boolean")
+    return is_alike and reading.is_plain and not reading.may_round

@@ -19,6 +19,7 @@ from prepline.flow.document import Flow
 from prepline.flow.node import split_port
 from prepline.operators.base import MAIN
 from prepline.operators.output import Output
+from prepline.operators.source import SourceNode
 from prepline.plan.detached import without_targets
 from prepline.plan.execute import attempt
 from prepline.plan.expand import expanded
@@ -143,7 +144,7 @@ class _Script:
 
     def _add(self, references: Sequence[str]) -> None:
         names = self._flow.graph.above(*(split_port(reference)[0] for reference in references))
-        each(names, self._require_sql)  # first, so that no code is run and no model fitted
+        each(names, self._require_sql)  # first, so that no code is run and no server asked
         steps = upstream(each(references, self._plan.step))
         each((step for step in steps if step not in self._statements), self._add_step)
 
@@ -151,6 +152,8 @@ class _Script:
         operator = self._flow.nodes[name].operator
         if operator and operator.type in _NOT_SQL:
             raise _not_sql(name, _NOT_SQL[operator.type])
+        if isinstance(operator, SourceNode) and operator.connection and name not in self._tables:
+            raise self._writer.cannot_read(name, f'the connection "{operator.connection}"')
 
     def _add_step(self, step: Step) -> None:
         if not all(other in self._statements for other in step.inputs):
@@ -205,7 +208,9 @@ class _Script:
     def _final_query(self, step: Step) -> str:
         said = f"The rows of {step.name}."
         if isinstance(output := step.operator, Output):
-            said = f"The rows that {step.name} would write: {output.summary()}."
+            is_address = "://" in (output.path or "")  # which may hold a password
+            said = f"The rows that {step.name} would write"
+            said += "." if is_address else f": {output.summary()}."
             if output.parent:
                 message = f'"{output.parent.into}" is left out: only a run has the parents\' keys.'
                 self._notices.append(Notice(message, "parent", step.node))

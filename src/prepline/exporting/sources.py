@@ -1,14 +1,14 @@
 """Which sources an engine can read by itself, and the parts that both engines' readers share."""
 
 import glob
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from prepline import trees
-from prepline.columns import EMPTY, POSITION, Column, kind_of
+from prepline.columns import EMPTY, POSITION, Column
 from prepline.connectors.databases.local import database_format
 from prepline.connectors.readers import header, stacking
 from prepline.connectors.readers.cells import cells_of
@@ -18,7 +18,7 @@ from prepline.connectors.readers.parts import field_name
 from prepline.connectors.readers.text_source import TextSource
 from prepline.errors import PreplineError
 from prepline.exporting.writer import Writer
-from prepline.expressions.reading import Reading
+from prepline.expressions.reading import Reading, matches
 from prepline.operators.enter_data import EnterData
 from prepline.operators.source import SourceNode
 from prepline.plan.execute import settle
@@ -27,7 +27,6 @@ from prepline.preview.spelling import text_rows
 
 Convert = Callable[[Reading, exp.Expr], exp.Expr]
 FILE_NUMBER = "file_index"
-ABOUT_CONVERTERS = "These read a file's text as a type, and stop at a value that would change."
 _FORMAT_NAMES = {"excel": "a workbook", "sqlite": "a SQLite file", "delta": "a Delta table"}
 
 
@@ -42,9 +41,7 @@ def source_statements(step: Step, writer: Writer, tables: Mapping[str, str]) -> 
     if isinstance(settings, EnterData):
         return writer.define(step.name, writer.query(_as_values(step, writer)))
     if not isinstance(settings, SourceNode):
-        raise writer.cannot_read(step, "this source")
-    if settings.connection:
-        raise writer.cannot_read(step, f'the connection "{settings.connection}"')
+        raise writer.cannot_read(step.node, "this source")
     if isinstance(source, TextSource) and all(isinstance(p, Delimited) for p in source.parts):
         # The script holds the types, so they must be those of every row.
         if source.unchecked:
@@ -62,7 +59,7 @@ def source_statements(step: Step, writer: Writer, tables: Mapping[str, str]) -> 
     if format == "duckdb" and settings.table and not settings.types:
         return writer.duckdb_file(step, path, values.fill(settings.table))
     what = "a table with `types`" if format == "duckdb" else _FORMAT_NAMES.get(format or "")
-    raise writer.cannot_read(step, f'"{named}"' + (f", {what}," if what else ""))
+    raise writer.cannot_read(step.node, f'"{named}"' + (f", {what}," if what else ""))
 
 
 def _as_values(step: Step, writer: Writer) -> exp.Select:
@@ -137,15 +134,16 @@ def typed_fields(source: TextSource, places: list[int], convert: Convert) -> Ite
         yield value
 
 
-def converter_name(type: str, taken: Iterable[str]) -> str:
-    stem = "as_empty" if type == EMPTY else f"as_{kind_of(type)}"
-    earlier = sum(name.startswith(stem) for name in taken)
-    return f"{stem}_{earlier + 1}" if earlier else stem
+def fits(text: exp.Expr, reading: Reading) -> exp.Expr:
+    """Where the cast fails on the rest, a pattern is enough, and easier to read."""
+    if reading.is_plain and reading.pattern and not reading.may_round:
+        return exp.or_(trees.is_null(text.copy()), matches(text, reading.pattern))
+    return reading.fits(text)
 
 
 def misfit(text: exp.Expr, reading: Reading) -> exp.Expr:
     kind = "an empty column" if reading.type == EMPTY else reading.type
-    words = f'" does not fit {kind}, as the file did when it was exported. Export the flow again.'
+    words = f'" does not fit {kind}. Export the flow again.'
     return trees.call(
         "error", trees.call("concat", trees.text('"'), text.copy(), trees.text(words))
     )

@@ -7,8 +7,11 @@ from typing import ClassVar
 
 from sqlglot import exp
 
+from prepline import trees
+from prepline.columns import EMPTY, kind_of
 from prepline.connectors.readers.text_source import TextSource
 from prepline.errors import PreplineError
+from prepline.expressions.reading import Reading
 from prepline.operators.relation import Relation
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step
@@ -21,6 +24,27 @@ class Writer(ABC):
 
     def __init__(self, plan: Plan, spell_path: Callable[[Path], str]) -> None:
         self.plan, self.spell_path = plan, spell_path
+        self._converters: dict[Reading, tuple[str, str]] = {}  # each one's name and definition
+
+    def converted(self, reading: Reading, text: exp.Expr) -> exp.Expr:
+        """A call of the function that reads text in this way."""
+        if reading not in self._converters:
+            stem = "as_empty" if reading.type == EMPTY else f"as_{kind_of(reading.type)}"
+            earlier = sum(name.startswith(stem) for name, _ in self._converters.values())
+            name = f"{stem}_{earlier + 1}" if earlier else stem
+            self._converters[reading] = name, self.converter(name, reading)
+        return trees.call(self._converters[reading][0], text)
+
+    def converters(self) -> list[str]:
+        remark = comment(
+            "These read a file's text as a type, and stop at a value that would change."
+        )
+        definitions = (definition for _, definition in self._converters.values())
+        return [remark * (number == 0) + one for number, one in enumerate(definitions)]
+
+    @abstractmethod
+    def converter(self, function: str, reading: Reading) -> str:
+        """The statement that defines it."""
 
     @abstractmethod
     def opening(self) -> list[str]:
@@ -52,15 +76,19 @@ class Writer(ABC):
         """A table that the engine has, in place of the source."""
 
     def duckdb_file(self, step: Step, path: Path, table: str) -> list[str]:
-        raise self.cannot_read(step, "a DuckDB file")
+        raise self.cannot_read(step.node, "a DuckDB file")
 
-    def cannot_read(self, step: Step, what: str) -> PreplineError:
+    def cannot_read(self, node: str, what: str) -> PreplineError:
         return PreplineError(
             f"{self.title} alone cannot read {what} as Prepline does. Write its rows to Parquet "
             f"with an output node and read that, or name a table that has them: "
-            f'--table "{step.node}=TABLE".',
-            node=step.node,
+            f'--table "{node}=TABLE".',
+            node=node,
         )
+
+
+def case_of(test: str, value: str, otherwise: str) -> str:
+    return f"CASE\n  WHEN {test}\n  THEN {value}\n  ELSE {otherwise}\nEND"
 
 
 def comment(*paragraphs: str | None) -> str:

@@ -104,8 +104,11 @@ def save_now(document: TheDocument) -> Status:
 
 @router.post("/settle")
 @needs("editor")
-def settle_conflict(body: Settlement, document: TheDocument) -> FlowView:
-    return view_of(document.keep_mine() if body.keep == "mine" else document.take_theirs())
+def settle_conflict(body: Settlement, document: TheDocument, studio: TheStudio) -> FlowView:
+    before = document.flow
+    version = document.keep_mine() if body.keep == "mine" else document.take_theirs()
+    follow_renames(before, version.flow, studio.project)
+    return view_of(version)
 
 
 @router.post("/copy")

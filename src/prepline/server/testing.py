@@ -12,9 +12,8 @@ from prepline.server.context import Studio, TheFlow, TheStudio
 from prepline.server.messages import Message
 from prepline.server.results import Place, TheResult, while_wanted
 from prepline.testing import places
-from prepline.testing.computing import TooLarge
 from prepline.testing.difference import Mismatch
-from prepline.testing.fixture import read_text
+from prepline.testing.fixture import TooLarge, read_text
 from prepline.testing.pinning import pin_shown
 from prepline.testing.running import Status, run_tests
 

@@ -27,13 +27,9 @@ from prepline.plan.planner import Plan, values_of
 from prepline.plan.step import Step, fingerprint
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
-from prepline.testing.fixture import MOST_EXPECTED_ROWS, Expected, Row, SourceRows
+from prepline.testing.fixture import MOST_EXPECTED_ROWS, Expected, Row, SourceRows, TooLarge
 
 NO_VALUES = "empty"  # how a test spells the type of a column that has none
-
-
-class TooLarge(PreplineError):
-    """A test would hold more than its limits allow."""
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _EXPECTED_PART = re.compile(r"^expected:.*\n(?:[ \t].*\n|[ \t]*\n(?=\s*^[ \t]))*", re.MULTILINE)
 
 
+class TooLarge(PreplineError):
+    """A test would hold more than its limits allow."""
+
+
 class Rows(Model):
     columns: dict[str, str] = Field(min_length=1)
     rows: list[Row] = Field([])
@@ -104,6 +108,12 @@ def read_text(path: Path) -> str:
         raise PreplineError(f"cannot read the test: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise PreplineError("this is not UTF-8 text. Save the test as UTF-8.") from None
+
+
+def require_small(text: str) -> str:
+    if len(text.encode()) > MOST_BYTES:
+        raise TooLarge(f"these rows take more than {MOST_BYTES // 1_000_000} MB, a test's limit.")
+    return text
 
 
 def with_expected(text: str, fixture: Fixture, expected: Expected) -> str:

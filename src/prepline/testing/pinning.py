@@ -27,19 +27,21 @@ from prepline.preview.trace.picked import Picked
 from prepline.settings import as_written
 from prepline.testing import choosing, places
 from prepline.testing.choosing import Chosen
-from prepline.testing.computing import TooLarge, compute, spelt_rows, spelt_type
+from prepline.testing.computing import compute, spelt_rows, spelt_type
 from prepline.testing.difference import difference
 from prepline.testing.fixture import (
-    MOST_BYTES,
     MOST_SOURCE_ROWS,
     Expected,
     Fixture,
     Row,
     SourceRows,
+    TooLarge,
+    require_small,
 )
 
 FIRST_ROWS = 10
 _FEWER_FIRST_ROWS = (3, 1)
+_MOST_SKEW = 20  # how much less than their share of the source rows the first rows may take
 MOST_ROWS_PINNED = 200
 _REDUCED = "Its expected rows come from a few of the source rows, so they are not the real ones."
 
@@ -138,7 +140,7 @@ class _Pinning:
         self._project = plan.workspace.project
         now = plan.values.get(NOW).value
         assert isinstance(now, datetime)
-        self._now = now
+        self._now, self._rows_needed = now, 0
         self._free_path()  # a bad name is refused before the work is done
         for other in upstream([step]):
             if other.compiled and other.compiled.is_volatile:
@@ -154,14 +156,20 @@ class _Pinning:
     def pin(self, start: Picked, is_any_number: bool, reduce: bool) -> Pinned:
         """`is_any_number`: nobody chose these rows, so more of them or fewer will do as well."""
         plan, step = self._plan, self._step
-        fewer = (rows for rows in _FEWER_FIRST_ROWS if is_any_number and rows < start.count)
+
+        def may_fit(rows: int) -> bool:
+            share_needed = self._rows_needed * rows / start.count
+            return share_needed <= _MOST_SKEW * MOST_SOURCE_ROWS
+
+        fewer = (n for n in _FEWER_FIRST_ROWS if is_any_number and n < start.count and may_fit(n))
         for rows in chain([start], (choosing.first(plan, step, n, start.rows()) for n in fewer)):
             try:
                 return self._of_real_rows(rows, is_any_number)
             except TooLarge as error:
                 cause = error.message
         if not reduce:
-            way_out = "Choose fewer rows, or reduce" if rows.count > 1 else "Reduce"
+            may_choose = rows.count > 1 and may_fit(1)
+            way_out = "Choose fewer rows, or reduce" if may_choose else "Reduce"
             raise TooLarge(f"{cause} {way_out} the test to a few source rows.", node=step.name)
         for chosen in choosing.reduced(plan, start):
             with suppress(_Unfit, TooLarge):
@@ -196,7 +204,8 @@ class _Pinning:
             yield every
         if start.count:
             needed = rows_needed(plan, start)
-            if choosing.size(needed) < MOST_SOURCE_ROWS:
+            self._rows_needed = choosing.size(needed)
+            if self._rows_needed < MOST_SOURCE_ROWS:
                 yield choosing.with_dropped_rows(plan, step, needed)
             yield needed
         else:  # the test is then that no row gets through
@@ -232,8 +241,7 @@ class _Pinning:
             sources=sources,
             expected=computed.rows,
         ).to_text()
-        if len(text.encode()) > MOST_BYTES:
-            raise TooLarge(f"these rows take more than {MOST_BYTES // 10**6} MB, a test's limit.")
+        require_small(text)
         saved = Fixture.from_text(text)
         again = compute(flow, node, saved.sources, saved.variables, saved.now, self._project)
         if found := difference(saved.expected, again.rows):

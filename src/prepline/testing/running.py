@@ -14,7 +14,7 @@ from prepline.project import Project
 from prepline.testing import places
 from prepline.testing.computing import compute
 from prepline.testing.difference import Mismatch, difference
-from prepline.testing.fixture import Fixture, read_text, with_expected
+from prepline.testing.fixture import Fixture, read_text, require_small, with_expected
 
 Status = Literal["passed", "failed", "error", "updated"]
 
@@ -118,7 +118,7 @@ def _run(flow: Flow, path: Path, project: Project, update: bool) -> Outcome:
             # Someone may have said by hand that the order does not matter.
             in_order = fixture.expected.in_order and actual.in_order
             actual = actual.model_copy(update={"in_order": in_order})
-            replace_text(path, with_expected(text, fixture, actual))
+            replace_text(path, require_small(with_expected(text, fixture, actual)))
     except PreplineError as error:
         return Outcome(path, "error", str(error), node)
     notes = [f'the flow has no variable "{n}" now' for n in fixture.variables if n not in variables]

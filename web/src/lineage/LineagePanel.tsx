@@ -18,6 +18,7 @@ export function LineagePanel() {
   const { node, column: wanted } = useSubject();
   const names = useDesigner((state) => columnsOf(state, node))?.map(({ name }) => name) ?? [];
   const column = wanted || (names[0] ?? "");
+  const label = useDesigner((state) => state.cards[node]?.label);
   const logic = useDesigner((state) => state.logic);
   const variables = useDesigner((state) => state.values);
   const body = { node, column, variables };
@@ -35,6 +36,8 @@ export function LineagePanel() {
         <h2>Lineage</h2>
         <Select
           aria-label={`Column of ${node}`}
+          w={132}
+          comboboxProps={{ width: 220, position: "bottom-start" }}
           searchable
           limit={200}
           allowDeselect={false}
@@ -42,7 +45,7 @@ export function LineagePanel() {
           value={column}
           onChange={(next) => next && useSubject.setState({ column: next })}
         />
-        <span className="quiet">of {node}</span>
+        <span className="quiet">of {label ?? node}</span>
         {isLoading && <Loader size={14} role="status" aria-label="Following the column" />}
         <IconButton label="Close the lineage" ml="auto" onClick={close}>
           <IconX size={16} />
@@ -124,12 +127,12 @@ function Part({ title, children }: { title: string; children: ReactNode[] }) {
 function Entry(props: { node: string; column: string; words: string; isQuiet?: boolean }) {
   const { node, column, words, isQuiet } = props;
   const [name = ""] = splitPort(node)[0].split("/");
-  const type = useDesigner((state) => state.cards[name]?.type);
+  const card = useDesigner((state) => state.cards[name]);
   return (
     <li>
       <button type="button" data-quiet={isQuiet} onClick={() => goTo(name)}>
-        <OperatorIcon type={type ?? ""} size={15} />
-        <span>{node}</span>
+        <OperatorIcon type={card?.type ?? ""} size={15} />
+        <span>{(card?.label ?? name) + node.slice(name.length)}</span>
         <b>{column}</b>
         {!isQuiet && <small>{words}</small>}
       </button>

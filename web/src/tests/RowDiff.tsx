@@ -1,6 +1,5 @@
 import type { Schemas } from "../api/client";
 import { CellText } from "../results/grid/CellText";
-import { capitalised } from "../words";
 import classes from "./tests.module.css";
 
 type Row = (string | null)[] | null;
@@ -25,7 +24,7 @@ export function RowDiff({ difference }: { difference: Schemas["Mismatch"] }) {
           {difference.rows.map(({ kind, number, expected, actual }) => (
             <tr key={`${kind}/${number}`} data-kind={kind}>
               <th scope="row">
-                {capitalised(kind)} {number}
+                #{number} {kind}
               </th>
               {difference.columns.map((name, place) => (
                 <td key={name}>

@@ -85,7 +85,7 @@ function tell(title: string, text: string, action: string, act: () => void, colo
 function Said({ text, action, onClick }: { text: string; action: string; onClick: () => void }) {
   return (
     <Stack gap={6}>
-      <Text size="sm" component="span">
+      <Text size="sm" component="span" c="var(--text)">
         {text}
       </Text>
       <Group>
