@@ -1,6 +1,11 @@
+import os
+import re
+import subprocess
+from pathlib import Path
+
 import pytest
 from producing import FLOW, ORDERS, eventually, held
-from support import cells
+from support import cells, needs
 from team import serving
 
 from prepline.runs.production import history
@@ -60,6 +65,20 @@ def test_a_script_runs_the_published_version_on_its_upload(team):
     assert "no upload" in start(team.client("other"), uploads=sent).json()["message"]
 
 
+def test_the_manuals_example_works(team, tmp_path):
+    bash, *_ = (needs(program, f"install {program}") for program in ("bash", "curl", "jq"))
+    manual = (Path(__file__).parents[2] / "docs/production.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"```(\w+).*\n([^`]+)```", manual))
+    team.folder.write("orders.flow.yaml", blocks["yaml"])
+    values = {"variables": {"city": "Cork"}}
+    team.client("editor").post("/api/v1/versions?flow=orders.flow.yaml", json=values)
+    (tmp_path / "march.csv").write_text(ORDERS.replace("Oslo", "Cork"))
+    token = team.accounts.new_token("runner", "curl", None, None)
+    given = os.environ | {"SERVER": team.address, "TOKEN": token, "no_proxy": "127.0.0.1"}
+    subprocess.run([bash, "-e", "-c", blocks["bash"]], cwd=tmp_path, env=given, check=True)
+    assert (tmp_path / "cork.csv").read_text() == (tmp_path / "march.csv").read_text()
+
+
 def test_an_upload_that_does_not_fit_fails_by_its_own_name(team):
     runner = team.client("runner")
     sent = {"orders": upload(runner, "id,city,amount\n1,Cork,lots\n")}
@@ -88,6 +107,14 @@ def test_a_bad_request_is_refused_before_it_is_queued(team, body, status, said):
     assert runner.get("/api/v1/runs").json() == before
 
 
+def test_a_file_that_can_no_longer_be_read_is_not_published_as_it_was(team):
+    team.folder.write("torn.yaml", f"prepline: 1\n{FLOW}")
+    publish(team, "torn.yaml")
+    team.folder.write("torn.yaml", "prepline: 1\nnodes: {")
+    answer = team.client("editor").post("/api/v1/versions?flow=torn.yaml", json={})
+    assert "not valid YAML" in answer.json()["message"]
+
+
 def test_an_upload_is_never_a_target(team):
     flow = FLOW.replace('"out/${city}.csv"', '"${orders}"')
     team.folder.write("back.yaml", f"prepline: 1\n{flow}")
@@ -101,7 +128,7 @@ def test_an_upload_is_never_a_target(team):
 
 def test_runs_of_a_flow_take_turns_and_can_be_cancelled(team, monkeypatch):
     monkeypatch.setattr(history, "MOST_WAITING", 1)
-    runner, target = team.client("runner"), team.folder.path / "out/Cork.csv"
+    runner, target = team.client("runner"), team.folder.path / "out/Held.csv"
 
     def seen(started):
         return runner.get(f"/api/v1/runs/{started.json()['id']}").json()
@@ -110,7 +137,7 @@ def test_runs_of_a_flow_take_turns_and_can_be_cancelled(team, monkeypatch):
         return client.post(f"/api/v1/runs/{started.json()['id']}/cancel")
 
     with held(target):
-        first = start(runner)
+        first = start(runner, variables={"city": "Held"})
         eventually(lambda: "Opening" in (seen(first)["activity"] or ""))
         second = start(runner)
         assert start(runner).status_code == 429

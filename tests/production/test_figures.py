@@ -33,13 +33,17 @@ def test_each_node_has_rows_and_time_or_says_where_they_went(folder):
       late: {type: filter, input: orders, where: id >= 300}
       joined: {type: join, left: late, right: kinds, keys: [{left: k, right: k}]}
       double: {type: formula, input: joined, columns: {n: id * length(kind)}}
-      totals: {type: aggregate, input: double, group_by: [kind], measures: [{name: s, function: sum, column: n}]}
+      totals:
+        {type: aggregate, input: double, group_by: [kind],
+         measures: [{name: s, function: sum, column: n}]}
       result: {type: output, input: totals, path: out.csv}
     """)
     for write in (True, False):
         found = figures_of(flow, write=write)
         exact = {name: one.rows for name, one in found.items() if one.is_exact}
-        assert exact == dict(orders=1000, kinds=3, joined=300, double=300, totals=2, result=2)
+        assert exact == {"orders": 1000, "kinds": 3, "joined": 300, "double": 300} | dict.fromkeys(
+            ["totals", "result"], 2
+        )
         assert 300 <= found["late"].rows <= 700  # the join's keys reach into the scan
         assert {name: one.timed_with for name, one in found.items() if not one.seconds} == {
             "late": "orders",

@@ -50,6 +50,7 @@ CREATE TABLE runs (
     UNIQUE (started_by, request_key)
 );
 CREATE INDEX runs_of_flow ON runs (flow, id);
+CREATE INDEX runs_of_user ON runs (started_by, flow, id);
 CREATE INDEX runs_of_schedule ON runs (schedule, id);
 CREATE INDEX runs_in_state ON runs (state, id);
 CREATE INDEX runs_to_alert ON runs (id) WHERE alert = 'due';

@@ -13,6 +13,8 @@ from typing import Any
 
 from sqlglot import exp
 
+from prepline.operators.base import MAIN
+from prepline.operators.join import Join
 from prepline.plan.step import Step, upstream
 
 _CLAUSES: dict[str, tuple[type[exp.Expr], ...]] = {
@@ -200,8 +202,8 @@ class Attribution:
             is_whole = top.sources == self._sources[first] and top.name != "UNION"
             readers = self._readers[last]
             if is_whole and (is_kept or (len(readers) <= 1 and tops.keys() >= set(readers))):
-                after = self._downstream([last]) - {last}
-                is_exact = not any(has(step, *_PRUNING) for step in after)
+                after = self._downstream([last])
+                is_exact = not any(_may_prune(step, after) for step in after - {last})
                 self.rows[last] = max(
                     (top.rows, is_exact), self.rows.get(last, (0, False)), key=lambda r: r[1]
                 )
@@ -219,16 +221,24 @@ class Attribution:
             one.kind == "JOIN" and not all(child.rows for child in one.children)
             for one in self._operators
         )
-        is_exact = not stops_early and all(map(_passes_all, scans))
+        has_filter = " WHERE " in self._texts[source]
+        is_exact = not stops_early and all(_passes_all(scan, has_filter) for scan in scans)
         self.rows[source] = (sum(scan.rows for scan in scans), is_exact)
 
 
-def _passes_all(scan: _Operator) -> bool:
+def _may_prune(step: Step, after: set[Step]) -> bool:
+    """Whether the engine may leave out rows of those of its inputs that are among `after`."""
+    if isinstance(step.operator, Join) and step.operator.how in ("left", "lookup"):
+        return step.port != MAIN or not after.isdisjoint(step.inputs[1:])
+    return has(step, *_PRUNING)
+
+
+def _passes_all(scan: _Operator, has_filter: bool) -> bool:
     """Neither the scan, nor the source's own filter for empty rows, has left any out."""
     above = scan.parent
     while above and above.name in _STREAMING and above.name != "FILTER":
         above = above.parent
-    is_filtered = above and above.name == "FILTER" and above.rows != scan.rows
+    is_filtered = has_filter and above and above.name == "FILTER" and above.rows != scan.rows
     return not is_filtered and not any("Filters" in key for key in scan.details)
 
 

@@ -4,6 +4,7 @@ It writes to the history itself, so a commit that outlives its server is still r
 """
 
 import os
+import signal
 import sqlite3
 import sys
 import threading
@@ -42,10 +43,13 @@ class Worker:
         self._job = Job(is_watched=True, observer=self._figures)
         self._step = Progress("Starting", None, 0, 1)
         self._has_ended = threading.Event()
+        self._is_terminated = False
 
     def work(self) -> None:
         lease = Lease(self._state, self._id, "worker")
         lease.take()
+        # A service manager sends this to every process, and it must not cut a commit short.
+        signal.signal(signal.SIGTERM, self._on_termination)
         threading.Thread(target=self._watch, daemon=True).start()
         with self._job.active():
             ending, outcome = self._outcome()
@@ -90,12 +94,16 @@ class Worker:
         )
 
     def _on_progress(self, step: Progress) -> None:
-        if step.is_commit and not (self._server.is_held and self._history.begin_commit(self._id)):
+        if step.is_commit and not (self._may_go_on() and self._history.begin_commit(self._id)):
             raise Cancelled
         self._step = step
 
+    def _on_termination(self, *_: object) -> None:
+        self._is_terminated = True
+
     def _may_go_on(self) -> bool:
-        return self._server.is_held and self._history.may_go_on(self._id)
+        is_wanted = self._server.is_held and not self._is_terminated
+        return is_wanted and self._history.may_go_on(self._id)
 
     def _watch(self) -> None:
         reported = None

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from prepline.errors import Notice
+from prepline.errors import Notice, PreplineError
 from prepline.plan.workspace import Workspace
 from prepline.runs.production.differences import Difference, differences
 from prepline.runs.production.records import Remark
@@ -56,8 +56,10 @@ def publish(
     body: Publishing, document: TheDocument, production: TheProduction, user: TheUser
 ) -> Published:
     """Fixes the draft with its detected types and its subflows. A broken flow is refused."""
-    is_current = body.revision is None
-    flow = document.look_at_disk().flow if is_current else document.flow_at(body.revision or 0)
+    draft = document.look_at_disk()
+    if draft.saving == "conflict":
+        raise PreplineError(f"{draft.trouble} Settle that before publishing.")
+    flow = draft.flow if body.revision is None else document.flow_at(body.revision)
     version, notices = production.versions.publish(flow, user.name, body.note, body.variables)
     return _published(production, version, notices)
 
