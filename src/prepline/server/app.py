@@ -1,14 +1,18 @@
 """The designer's server. `python -m prepline.server.app` prints its OpenAPI description."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Request, Response
+import anyio.to_thread
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic_core import from_json
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
+from starlette.requests import HTTPConnection
 
 from prepline.errors import PreplineError
 from prepline.server import (
@@ -39,6 +43,7 @@ from prepline.server.limits import Limits
 from prepline.server.messages import UNEXPECTED, Failure
 from prepline.server.team import admin, own_account, signing_in
 
+MOST_THREADS = 400
 ROUTERS = [
     module.router
     for module in (
@@ -74,6 +79,13 @@ def create_app(
     return app
 
 
+@asynccontextmanager
+async def _with_more_threads(_: FastAPI) -> AsyncIterator[None]:
+    """With the usual 40, one user's slow requests could leave none for anyone else."""
+    anyio.to_thread.current_default_thread_limiter().total_tokens = MOST_THREADS
+    yield
+
+
 class _Api(FastAPI):
     def openapi(self) -> dict[str, object]:
         """The guard, which FastAPI does not know of, takes a token for every route."""
@@ -89,6 +101,8 @@ def _api(routers: Sequence[APIRouter]) -> FastAPI:
         title="Prepline",
         version=version("prepline"),
         openapi_url=None,
+        lifespan=_with_more_threads,
+        dependencies=[Depends(_require_whole_text)],
         generate_unique_id_function=lambda route: route.name,
         responses={"4XX": {"model": Failure}},
         telemetry={"tracing": False, "metrics": False, "logs": False},
@@ -105,6 +119,18 @@ def _api(routers: Sequence[APIRouter]) -> FastAPI:
                 route.openapi_extra = (route.openapi_extra or {}) | {"x-role": need_of(route).role}
         app.include_router(router)
     return app
+
+
+async def _require_whole_text(request: HTTPConnection) -> None:
+    """FastAPI's JSON reader lets through half a surrogate pair, which nothing can store or send."""
+    takes_json = getattr(request.scope["route"], "body_field", None)
+    if takes_json and isinstance(request, Request) and (body := await request.body()):
+        try:
+            from_json(body)
+        except ValueError:
+            raise PreplineError(
+                "this is not JSON, holds broken text, or is nested too deeply."
+            ) from None
 
 
 async def _refuse(_: Request, error: PreplineError) -> Response:

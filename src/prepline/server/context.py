@@ -46,11 +46,11 @@ class Studio:
         is_for_editing = user is None or user.may("editor")
         documents = self._documents if is_for_editing else self._as_saved
         with self._lock:
+            if not is_for_editing and path in documents and documents[path].look_at_disk().trouble:
+                del documents[path]  # its file is gone or broken, which opening it will say
             if path not in documents:
                 documents[path] = Document(path)
-        if not is_for_editing:
-            documents[path].look_at_disk()
-        return documents[path]
+            return documents[path]
 
     def switches(self) -> Switches:
         return Switches.of(self.state) if self.state else Switches(downloads=True, python=True)

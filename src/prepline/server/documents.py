@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +15,13 @@ from prepline.errors import PreplineError
 from prepline.files import move_into_place, staging_path
 from prepline.flow.document import MOST_BYTES, Flow, load
 from prepline.flow.edits import edited
+from prepline.flow.edits.canvas import MoveNodes
+from prepline.flow.edits.configure import SetSettings
 from prepline.flow.edits.draft import Change, ColumnsOf
 from prepline.flow.edits.history import History
 
 SECONDS_BEFORE_SAVING = 0.6
+REVISIONS_REMEMBERED = 100
 _TOO_LARGE = f"a flow file holds at most {MOST_BYTES // 1_000_000} MB"
 Saving = Literal["saved", "pending", "conflict", "failed"]
 
@@ -64,6 +68,8 @@ class Document:
         self._trouble_is_in_the_file = False  # it cannot be read, and no edit is waiting
         self._is_from_disk = False
         self._timer: threading.Timer | None = None
+        self._editor = ""  # who made the last edit, and so owns the history
+        self._earlier: deque[tuple[int, Flow]] = deque(maxlen=REVISIONS_REMEMBERED)
 
     @property
     def flow(self) -> Flow:
@@ -88,21 +94,35 @@ class Document:
             return self.flow
 
     def edit(
-        self, revision: int, edits: Sequence[Change], columns_of: ColumnsOf, merge: str | None
+        self,
+        revision: int,
+        edits: Sequence[Change],
+        columns_of: ColumnsOf,
+        merge: str | None,
+        by: str = "",
     ) -> tuple[Version, list[str]]:
         """Apply the edits as one undo step. Also gives the nodes that they added."""
         with self._lock:
-            self._require(revision)
+            if by == self._editor or not self._is_untouched_since(revision, edits):
+                self._require(revision)
             result = edited(self.flow, edits, columns_of)
             if _as_json(result.flow) != to_json(self.flow.data):
+                if self._editor not in ("", by):
+                    self._history = History(self.flow)
+                self._editor = by
+                self._earlier.append((self._revision, self.flow))
                 self._history.record(result.flow, merge)
                 self._changed()
             return self.version(), result.added
 
-    def travel(self, revision: int, step: Callable[[History], None]) -> Version:
+    def travel(self, revision: int, step: Callable[[History], None], by: str = "") -> Version:
         """Undo or redo."""
         with self._lock:
             self._require(revision)
+            if self._editor not in ("", by):
+                raise PreplineError(
+                    f"the last change is {self._editor}'s, so only they can undo or redo it."
+                )
             before = self.flow
             step(self._history)
             if self.flow is not before:
@@ -183,10 +203,26 @@ class Document:
         finally:
             staged.unlink(missing_ok=True)
 
+    def _is_untouched_since(self, revision: int, edits: Sequence[Change]) -> bool:
+        """Whether these edits only move or set up nodes that colleagues have left alone."""
+        then = next((flow for number, flow in self._earlier if number == revision), None)
+        if then is None or then.data.get("variables") != self.flow.data.get("variables"):
+            return False
+
+        def is_untouched(name: str) -> bool:
+            old, new = then.nodes.get(name), self.flow.nodes.get(name)
+            return bool(old and new and old.settings == new.settings)
+
+        return all(
+            isinstance(edit, MoveNodes)
+            or (isinstance(edit, SetSettings) and is_untouched(edit.node))
+            for edit in edits
+        )
+
     def _require(self, revision: int) -> None:
         if revision != self._revision:
             raise OutOfDate(
-                "the flow was changed in another tab or program, so this was not done. "
+                "the flow was changed by a colleague, or in another tab or program, so this was not done. "
                 "Look at the new version, and try again."
             )
 

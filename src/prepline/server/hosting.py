@@ -59,7 +59,8 @@ def listen(host: str, port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return listen(host, 0)
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "there is no such host"
+        number = error.errno or 0  # below 0 for a name that cannot be looked up
+        cause = os.strerror(number) if number > 0 else "there is no such host"
         raise PreplineError(
             f"cannot listen on port {port} of {host}: {cause}. Give another --port."
         ) from None

@@ -68,6 +68,10 @@ class Answer(Message):
     def of(cls, result: Result, key: str) -> Self:
         preview = result.preview
         is_cut_short = result.is_confined and (preview.row_count or 0) > result.held
+        # A chart's description holds its rows, which can be more than those of the preview.
+        is_chart = bool(preview.display and preview.display.kind == "chart")
+        is_full = preview.row_count is None and result.held == DEFAULT_LIMIT
+        draws_too_much = is_chart and (is_cut_short or (result.is_confined and is_full))
         corner = preview.table.select(range(min(len(preview.columns), FIRST_COLUMNS)))
         return cls(
             key=key,
@@ -86,7 +90,7 @@ class Answer(Message):
             databases=[
                 DatabaseRead(node=r.node, at=r.read_at) for r in preview.readings if r.read_at
             ],
-            display=preview.display,
+            display=None if draws_too_much else preview.display,
             seconds=preview.seconds,
         )
 

@@ -17,16 +17,7 @@ export default function Entrance() {
   const page = useRoute((route) => route.page);
   const needsFirstAdmin = useSession((session) => session.needs_first_admin);
   if (page === "welcome") return <Welcome />;
-  if (!needsFirstAdmin) return <SignIn />;
-  if (codeInAddress()) return <FirstAdmin />;
-  return (
-    <Card title="This server has no admin yet">
-      <p>
-        To make the first one, open the address that <code>prepline serve</code> printed when it
-        started.
-      </p>
-    </Card>
-  );
+  return needsFirstAdmin && codeInAddress() ? <FirstAdmin /> : <SignIn />;
 }
 
 function Card({ title, children }: { title: string; children: ReactNode }) {
@@ -74,6 +65,7 @@ const NAME = {
 };
 
 function SignIn() {
+  const needsFirstAdmin = useSession((session) => session.needs_first_admin);
   const [name, setName] = useInputState("");
   const [password, setPassword] = useInputState("");
   async function signIn() {
@@ -86,7 +78,11 @@ function SignIn() {
         <TextInput {...NAME} autoFocus value={name} onChange={setName} />
         <Password label="Password" value={password} onChange={setPassword} />
       </Form>
-      <p className="quiet">Forgot your password? An admin can give you a link for a new one.</p>
+      <p className="quiet">
+        {needsFirstAdmin
+          ? "This server has no admin yet. To make one, open the address that it printed when it started."
+          : "Forgot your password? An admin can give you a link for a new one."}
+      </p>
     </Card>
   );
 }

@@ -89,14 +89,15 @@ class Accounts:
                 raise PreplineError(LINK_IS_SPENT)
             _start_afresh(connection, name, hashed)
 
-    def change_password(self, name: str, old: str, new: str) -> None:
-        """Ends their sessions. Their tokens go on working."""
+    def change_password(self, name: str, old: str, new: str) -> str:
+        """Ends their sessions, and gives a new one's secret. Their tokens go on working."""
         hashed = _hash(new, name)
         checked = self._check(name, old, "your current password is not that. Type it again.")
         with self._state.transaction() as connection:
             _require_unchanged(connection, name, checked)
             connection.execute("UPDATE users SET password_hash = ? WHERE name = ?", [hashed, name])
             connection.execute("DELETE FROM keys WHERE user = ? AND kind != 'token'", [name])
+            return keys.issue(connection, "session", name, keys.SESSION_LASTS)
 
     def sign_in(self, name: str, password: str) -> str:
         """Gives a new session's secret."""

@@ -10,8 +10,8 @@ from prepline.server.access import Forbidden, Refusal, Role, User, needs
 from prepline.server.context import TheState, TheUser
 from prepline.server.messages import Message
 from prepline.server.team import keys
-from prepline.server.team.identity import TheTeam, address_of
-from prepline.server.team.signing_in import Password, start_session
+from prepline.server.team.identity import SESSION, TheTeam, address_of
+from prepline.server.team.signing_in import Password
 
 router = APIRouter(prefix="/api/account", tags=["Account"])
 
@@ -45,8 +45,7 @@ InPerson = Annotated[User, Depends(_in_person)]
 def change_password(body: PasswordChange, request: Request, user: InPerson, team: TheTeam) -> None:
     """Signs the user out everywhere else."""
     with team.rates.guess(user.name, address_of(request)):
-        team.accounts.change_password(user.name, body.old, body.new)
-    start_session(request, team, user.name, body.new)
+        request.session[SESSION] = team.accounts.change_password(user.name, body.old, body.new)
 
 
 @router.get("/tokens")

@@ -41,7 +41,7 @@ class LinkHolder(Message):
     name: str
 
 
-def start_session(request: Request, team: Team, name: str, password: str) -> None:
+def _start_session(request: Request, team: Team, name: str, password: str) -> None:
     request.session[SESSION] = team.accounts.sign_in(name, password)
 
 
@@ -51,7 +51,7 @@ def sign_in(body: Credentials, request: Request, team: TheTeam) -> None:
     name = body.name.strip()
     try:
         with team.rates.guess(name, address_of(request)):
-            start_session(request, team, name, body.password)
+            _start_session(request, team, name, body.password)
     except WrongPassword as error:
         raise Refusal(error.message, 401) from None
 
@@ -69,7 +69,7 @@ def make_first_admin(body: FirstAdmin, request: Request, team: TheTeam) -> None:
     if not secrets.compare_digest(keys.digest(body.code), keys.digest(team.setup_code)):
         raise PreplineError("open the address that `prepline serve` printed when it last started.")
     team.accounts.add(body.name.strip(), "admin", body.password, is_first=True)
-    start_session(request, team, body.name.strip(), body.password)
+    _start_session(request, team, body.name.strip(), body.password)
 
 
 @router.post("/link")
@@ -87,4 +87,4 @@ def choose_password(body: ChosenPassword, request: Request, team: TheTeam) -> No
     name = read_link(body, team).name
     team.accounts.use_link(name, body.code, body.password)
     team.rates.forgive(name, address_of(request))
-    start_session(request, team, name, body.password)
+    _start_session(request, team, name, body.password)
