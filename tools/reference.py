@@ -1,4 +1,4 @@
-"""Writes docs/reference.md and docs/flow.schema.json from the code. Run it with `make docs`."""
+"""Writes the generated parts of docs/ from the code. Run it with `make docs`."""
 
 import inspect
 import json
@@ -17,6 +17,7 @@ from prepline.flow.schema import flow_schema
 from prepline.operators.base import Category, Operator
 from prepline.operators.registry import all_operators
 from prepline.settings import as_written
+from tools.spark_support import with_support_table
 
 DOCS = Path(__file__).parent.parent / "docs"
 Schema = dict[str, Any]
@@ -182,6 +183,11 @@ def generated() -> dict[Path, str]:
     return {DOCS / "reference.md": reference(), DOCS / "flow.schema.json": schema}
 
 
+def spark_page() -> dict[Path, str]:
+    page = DOCS / "spark.md"
+    return {page: with_support_table(page.read_text(encoding="utf-8"))}
+
+
 if __name__ == "__main__":
-    for path, text in generated().items():
+    for path, text in (generated() | spark_page()).items():
         path.write_text(text, encoding="utf-8", newline="\n")

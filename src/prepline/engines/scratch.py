@@ -15,9 +15,10 @@ READY = "locked"
 
 
 class Scratch:
-    def __init__(self) -> None:
-        _remove_abandoned()
-        self.path = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
+    def __init__(self, home: Path | None = None) -> None:
+        home = home or Path(tempfile.gettempdir())
+        _remove_abandoned(home)
+        self.path = Path(tempfile.mkdtemp(prefix=PREFIX, dir=home)).resolve()
         lock = FileLock(self.path / LOCK, thread_local=False)
         lock.acquire()
         (self.path / READY).touch()
@@ -29,8 +30,8 @@ def _remove(folder: Path, lock: BaseFileLock) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _remove_abandoned() -> None:
-    for folder in Path(tempfile.gettempdir()).glob(f"{PREFIX}*"):
+def _remove_abandoned(home: Path) -> None:
+    for folder in home.glob(f"{PREFIX}*"):
         with suppress(OSError):  # in use, or another user's
             if (folder / READY).exists():
                 lock = FileLock(folder / LOCK)

@@ -6,15 +6,14 @@ from typing import Any, get_args
 from sqlglot import exp
 
 from prepline.connectors.target import Rows
-from prepline.errors import Notice, PreplineError, each, unknown
+from prepline.errors import Notice, PreplineError, unknown
 from prepline.flow.document import Engine, Flow
-from prepline.plan.execute import attempt
-from prepline.plan.planner import Plan, open_project, values_of
+from prepline.plan.execute import Executor
+from prepline.plan.planner import Plan, open_project
 from prepline.plan.step import Step
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
 from prepline.runs import computing
-from prepline.runs.outputs import output_names
 from prepline.runs.step_rows import StepRows
 
 ENGINES: tuple[str, ...] = get_args(Engine)
@@ -37,6 +36,10 @@ class RunEngine:
 
     def count_in_full(self, plan: Plan, step: Step) -> int:
         return computing.count_in_full(plan, step)
+
+    def beside_the_target(self, plan: Plan, step: Step) -> Executor:
+        """For a step that compares its inputs with a target, which DuckDB reads."""
+        return plan.executor
 
     def remarks(self) -> list[Notice]:
         """On how the work was done."""
@@ -92,27 +95,8 @@ def refusals(
     if chosen(flow, engine) != "spark":
         return []
 
-    from prepline.runs.spark.engine import require_support
-    from prepline.runs.spark.statements import Translations
+    from prepline.runs.spark.engine import refusals_in
 
     project, given = open_project(flow, variables, project)
-    if problem := unavailable("spark", project):
-        return [problem]
-    values = values_of(flow, given, may_be_missing=True)
-
-    def check(workspace: Workspace) -> list[PreplineError]:
-        try:
-            plan = Plan(workspace, flow, values, runs_code=False)
-            names = [until] if until else output_names(plan.flow, None)
-            ends = each((n for n in names if not plan.blockers(n.partition(".")[0])), plan.step)
-            sides = [] if until else computing.side_steps(plan, ends)[0]
-        except PreplineError:
-            return []  # no engine can run it, and the run says why
-        try:
-            require_support(Translations(workspace.engine), ends, sides)
-        except PreplineError as error:
-            return list({str(problem): problem for problem in error.problems}.values())
-        return []
-
-    with Workspace(project, flow.header.time_zone) as workspace:
-        return attempt(lambda: check(workspace))
+    problem = unavailable("spark", project)
+    return [problem] if problem else refusals_in(flow, given, until, project)

@@ -41,8 +41,8 @@ def run(
     """Run the flow on all its data, or only the node `until` and those that feed it.
 
     If anything fails before the commit, every target is as it was. With `write=False` no target is
-    locked or changed, and the result says what would have been written. The `engine` is by default the
-    flow's own. `master` says where Spark runs, in place of the one in prepline.toml.
+    locked or changed, and the result says what would have been written. The `engine` is by default
+    the flow's own. `master` says where Spark runs, in place of the one in prepline.toml.
     """
     started = time.perf_counter()
     engine = chosen(flow, engine, master)
@@ -73,7 +73,7 @@ class _Run:
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
         self._engine = engine
-        self._new_plan = lambda: engine.adopt(Plan(workspace, flow, values))
+        self._new_plan: Callable[[], Plan] = lambda: engine.adopt(Plan(workspace, flow, values))
         self._targets, self._until, self._on_progress = targets, until, on_progress
         self._done = 0
         later = [t for t in targets if not t.target.stages_aside or t.output.parent]
@@ -131,7 +131,7 @@ class _Run:
         change = trees.column(step.relation.names[0])
         tally = step.relation.select(change, trees.count_rows()).group_by(change)
         with about(node=one.node):
-            counts = counts_of(plan.executor.rows(tally, step))
+            counts = counts_of(self._engine.beside_the_target(plan, step).rows(tally, step))
         return OutputResult(one.node, one.target.name, one.output.mode, rows, counts)
 
     def _begin(self, text: str, node: str | None = None, *, is_commit: bool = False) -> None:

@@ -55,6 +55,8 @@ class Binder:
         names = self._engine.bind(sql)
         ask = f"SELECT json_serialize_plan({trees.to_sql(trees.text(sql))}, optimize := false)"
         answer = json.loads(self._engine.rows(ask)[0][0])
+        if answer["error"] and "Serialize" in answer["error_message"]:
+            raise Refused("a step that reads a target, as an output's port `changes` does")
         if answer["error"]:
             raise Refused(f"this query ({answer['error_message']})")
         return answer["plans"][0], names

@@ -5,7 +5,7 @@ A column that Spark cannot compute is refused only once it is used.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from prepline.engines.spark.types import Refused, Type, name
 from prepline.engines.spark.values import Value
@@ -18,12 +18,11 @@ class Slot:
     sql: str = ""  # how it is computed, if not by its block's source
     reads: Sequence["Slot"] = ()
     refusal: Refused | None = None
-    constant: object = None
     is_used: bool = False
 
     @property
     def value(self) -> Value:
-        return Value(name(self.name), self.type, self.constant)
+        return Value(name(self.name), self.type)
 
     @property
     def definition(self) -> str:
@@ -43,6 +42,11 @@ def use(slots: Iterable[Slot]) -> None:
                 raise slot.refusal
             slot.is_used = bool(slot.type.spark)
             waiting += slot.reads
+
+
+def picked(slots: Sequence[Slot], places: Sequence[int] | None) -> Sequence[Slot]:
+    """Some of DuckDB's operators pass on only the columns at these places."""
+    return [slots[place] for place in places] if places else slots
 
 
 def used(slots: Iterable[Slot]) -> list[Slot]:
@@ -65,7 +69,7 @@ class Block:
     where: Sequence[str] = ()
     made: Sequence[Slot] = ()  # in this SELECT, so that nothing else in it can read them
     # DuckDB keeps the order of a sorted subquery. Spark does not, so its keys are carried along.
-    order: Sequence[SortKey] = field(default=())
+    order: Sequence[SortKey] = ()
 
     def select(self, columns: Iterable[str], ending: str = "") -> str:
         listed = list(columns) or ["0 AS `#none`"]

@@ -30,15 +30,15 @@ _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]?\d(?::[0-5]?\d(?:\.\d+)?)?"
 _OFFSET = r"(?:Z|[-+](?:0\d|1[0-7])(?::?[0-5]\d)?)"
 # Groups: year, separator, month, day, clock, offset.
 _MOMENT = (
-    rf"\A\s*(\d{{4}})([-/])(\d\d?)\2(\d\d?)"
-    rf"(?:[ T]({_CLOCK})((?<=:\d\d:\d\d|\.\d{{1,9}}){_OFFSET})?)?\s*\z"
+    rf"\A\s*(\d{{1,4}})([-/])(\d\d?)\2(\d\d?)"
+    rf"(?:[ T]({_CLOCK})({_OFFSET})?)?\s*\z"
 )
 # What DuckDB may read besides. Such text is never taken for something else, or for null.
 _RARE = {
     "integer": r"(?i)\A\s*0(?:x[\da-f_]+|b[01_]+)\s*\z",
     "float": r"(?i)\A\s*(?:\+-|[-+]?nan\()",
     "time": r"\A\s*(?:\d+:|\d+[-/\\ ]\d+[-/\\ ]\d+[ T]\d)",
-    "moment": r"(?i)\A\s*-?(?:\d\d+([-/\\ ])\d\d?\1\d\d?(?!\d)|inf(?:inity)?\s*\z|epoch\s*\z)",
+    "moment": r"(?i)\A\s*-?(?:\d+([-/\\ ])\d\d?\1\d\d?(?!\d)|inf(?:inity)?\s*\z|epoch\s*\z)",
 }
 
 
@@ -165,6 +165,8 @@ def _read(given: str, to: Type, zone: str, is_tried: bool) -> str:
             ways = [(matches(_MOMENT), _read_moment(given, to, zone))]
             if to.kind == "date":
                 ways.insert(0, (matches(r"\A\d{4}-\d\d-\d\d\z"), f"TRY_CAST({given} AS DATE)"))
+            else:  # after a day and a space, DuckDB wants a time
+                ways.insert(0, (matches(r"\A\s*[-/\d]+ \z"), "NULL"))
         case _:
             raise Refused(f"a cast from text to {to.id}")
     kind = "moment" if to.kind in _MOMENTS else DOUBLE.kind if to.kind in _FLOATS else to.kind
@@ -181,9 +183,12 @@ def _read_moment(given: str, to: Type, zone: str) -> str:
     def arranged(groups: str) -> str:
         return f"regexp_replace({given}, {text(_MOMENT)}, '{groups}')"
 
-    clock = f"TRY_CAST({arranged('$1-$3-$4 $5')} AS TIMESTAMP_NTZ)"
+    year = f"lpad({arranged('$1')}, 4, '0')"
+    clock = f"TRY_CAST({year} || {arranged('-$3-$4 $5')} AS TIMESTAMP_NTZ)"
     if to.kind == "zoned":
-        offset = f"TRY_CAST({arranged('$1-$3-$4 $5 $6')} AS TIMESTAMP_LTZ)"
+        digits = f"CAST(rpad(translate({arranged('$6')}, 'Z:', '+'), 5, '0') AS INT)"
+        ahead = fill("(@0 DIV 100 * 60 + @0 % 100) * 60000000", digits)
+        offset = f"timestamp_micros({zones.micros(clock)} - {ahead})"
         local = let(clock, lambda named: zones.instant(named, zone))
         return f"IF({arranged('$6')} = '', {local}, {offset})"
     if to.kind == "nanoseconds":

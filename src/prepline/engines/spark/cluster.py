@@ -6,12 +6,13 @@ import shutil
 import socket
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from prepline.errors import PreplineError, missing_extra
 from prepline.project import SETTINGS_FILE, Project
-from prepline.settings import Model
+from prepline.settings import Model, as_written
 
 SECONDS_TO_ANSWER = 10
 _USUAL_PORTS = {"spark": 7077, "sc": 15002}
@@ -22,7 +23,9 @@ class Cluster(Model):
     """The table `[spark]` of the settings file."""
 
     master: str | None = Field(None, description="A master or a Spark Connect address.")
-    conf: dict[str, str] = Field({}, description="Spark's own settings.")
+    conf: dict[str, Annotated[str, BeforeValidator(as_written)]] = Field(
+        {}, description="Spark's own settings."
+    )
 
     @property
     def is_connect(self) -> bool:

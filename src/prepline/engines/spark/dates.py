@@ -222,6 +222,7 @@ FORMS: Forms = {
         for unit in ("hour", "minute", "microsecond")
     },
     "to_seconds(float)": _span("0", "0", "rint(@0 * 1e6)"),
+    "normalized_interval(interval)": "@0",  # bound around what is compared, which `length_of` does
     "day|dayofmonth(interval)": "@0.days",
     "make_date(integer, integer, integer)": _MAKE_DATE,
     "make_time(integer, integer, float)": _time_of_day(0, 1, 2),

@@ -29,7 +29,7 @@ def for_spark(value: exp.Expr, type: Type) -> exp.Expr:
             return value
         case "list":
             return _for_each(value, for_spark(trees.column(_ITEM), type.item))
-        case "null" | "integer" | "unsigned" | "uuid":
+        case "null" | "integer" | "unsigned" | "uuid" | "json":
             return trees.cast(value, type.spark)
         case "time":
             return trees.call("epoch_us", _epoch() + value)

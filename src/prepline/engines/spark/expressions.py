@@ -26,6 +26,12 @@ _PREFIXES_AND_SUFFIXES = {
     "OPERATOR_IS_NULL": "({} IS NULL)",
     "OPERATOR_IS_NOT_NULL": "({} IS NOT NULL)",
 }
+_AS_USERS_KNOW_THEM = {
+    "hash": "hash(), on which a seeded random sample rests",
+    "->>": "json_extract_string()",
+    "->": "json_extract()",
+    "array_intersect": "list_intersect()",
+}
 
 
 def key(value: Value) -> str:
@@ -100,7 +106,10 @@ class Scope:
     def value(self, bound: Json) -> Value:
         match bound["expression_class"]:
             case "BOUND_REF":
-                return self.column(bound["index"])
+                value = self.column(bound["index"])
+                if value.type != Type.of(bound["return_type"]):
+                    raise Refused("a query of this shape")  # whose columns have been misread
+                return value
             case "BOUND_CONSTANT":
                 return bound_constant(bound["value"], Type.of(bound["value"]["type"]))
             case "BOUND_CONJUNCTION":
@@ -151,13 +160,16 @@ class Scope:
             return Value(compared(bound["type"], *self.values(bound["children"])), type)
         name = name_of(bound)
         if name not in _forms():
-            raise Refused(f"the function {name}()" if name[0].isalpha() else f"the operator {name}")
+            usual = f"the function {name}()" if name[0].isalpha() else f"the operator {name}"
+            raise Refused(_AS_USERS_KNOW_THEM.get(name, usual))
         call = Call(name, self._arguments(bound), type, self.binder.zone, details)
         kinds = "".join(f"{value.type.kind}," for value in call.arguments)
         for takes, form in _forms()[name]:
             if takes.fullmatch(kinds) and type.spark:
                 sql = fill(form, *call.arguments) if isinstance(form, str) else form(call)
-                return typed(sql, type)
+                items = [value.constant for value in call.arguments]
+                is_constant = name == "list_value" and None not in items
+                return Value(sql, type, items) if is_constant else typed(sql, type)
         raise call.refusal()
 
     def _arguments(self, bound: Json) -> list[Value]:

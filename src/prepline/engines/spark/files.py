@@ -68,7 +68,7 @@ def write_csv(
     delimiter: str,
     compression: str,
 ) -> int:
-    """The columns are text. They are quoted just where DuckDB would, which Spark's writer does not."""
+    """The columns are text. Spark's own writer would quote them in other places than DuckDB."""
     needs_quotes = text(rf'\A\z|["#\r\n{literally(delimiter)}]')
 
     def line(cells: list[str]) -> str:

@@ -35,7 +35,7 @@ _COMPUTED = {
     "%u": "weekday({}) + 1",
     "%w": "dayofweek({}) - 1",
 }
-_SHORTHANDS = {"%F": "%Y-%m-%d", "%x": "%Y-%m-%d", "%T": "%H:%M:%S", "%X": "%H:%M:%S"}
+_SHORTHANDS = {"%x": "%Y-%m-%d", "%T": "%H:%M:%S", "%X": "%H:%M:%S"}
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july", "august"),
     *("september", "october", "november", "december"),
@@ -84,7 +84,7 @@ def formatted(call: Call) -> str:
 
 
 def parsed(call: Call) -> str:
-    """One pattern for all the formats, of which there may be a hundred, puts the fields in a row."""
+    """One pattern for all the formats, which may be a hundred, puts the fields in a row."""
     given = call.constant(1, "a format")
     tree: Tree = {}
     for format in given if isinstance(given, list) else [given]:
@@ -97,7 +97,7 @@ def parsed(call: Call) -> str:
             branch = branch.setdefault(token, {})
     groups: list[str] = []
     pattern = text(rf"\A\s*+{_pattern(tree, groups)}")
-    places = defaultdict(str)
+    places: dict[str, str] = defaultdict(str)
     for number, field in enumerate(groups, 1):
         places[field] += f"${number}"
     row = "|".join(places[field] for field in _FIELDS)

@@ -1,11 +1,12 @@
 """Joins, among them those that DuckDB makes of subqueries."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from prepline.engines.spark.blocks import Block, Slot, nested, use
+from prepline.engines.spark.blocks import Block, Slot, nested, picked, use
 from prepline.engines.spark.expressions import compared, key, rank
-from prepline.engines.spark.types import BOOLEAN, Json, Refused
+from prepline.engines.spark.types import BIGINT, BOOLEAN, Json, Refused
 from prepline.engines.spark.values import Value
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ KINDS = (
 _WORDS = {
     "INNER": "JOIN",
     "LEFT": "LEFT JOIN",
+    "SINGLE": "LEFT JOIN",
     "RIGHT": "RIGHT JOIN",
     "FULL": "FULL JOIN",
     "OUTER": "FULL JOIN",
@@ -30,10 +32,10 @@ _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOT_DISTINCT_FROM")
 
 
 def joined(query: "Translator", plan: Json) -> Block:
-    left, right = (query.block(child).closed() for child in plan["children"])
-    kind = plan.get("join_type", "INNER")
+    left, kind = query.block(plan["children"][0]).closed(), plan.get("join_type", "INNER")
     if kind == "MARK":
-        return _marked(query, plan, left, right)
+        return _marked(query, plan, left)
+    right = query.block(plan["children"][1]).closed()
     if kind not in _WORDS:
         raise Refused(f"a {kind.lower().replace('_', ' ')} join")
     both = [*left.columns, *right.columns]
@@ -49,8 +51,14 @@ def joined(query: "Translator", plan: Json) -> Block:
             right, beyond = _with_next(query, plan, right, other, condition["comparison"])
             is_beyond = compared(condition["comparison"], own, beyond.value)
             tests.append(f"NOT coalesce({is_beyond}, FALSE)")
-    block = _join(left, _WORDS[kind], right, tests)
-    return replace(block, columns=left.columns) if kind in ("SEMI", "ANTI") else block
+    checks = []
+    if kind == "SINGLE":
+        right, check = _only_one(query, plan, right)
+        checks.append(check)
+    columns = [*picked(left.columns, plan.get("left_projection_map"))]
+    if kind not in ("SEMI", "ANTI"):
+        columns += picked(right.columns, plan.get("right_projection_map"))
+    return replace(_join(left, _WORDS[kind], right, tests), columns=columns, where=checks)
 
 
 def _join(left: Block, words: str, right: Block, tests: list[str]) -> Block:
@@ -81,28 +89,56 @@ def _with_next(
     return right.adding([beyond]).closed(), beyond
 
 
-def _marked(query: "Translator", plan: Json, left: Block, right: Block) -> Block:
-    """`x IN (SELECT ...)`, which is null where a null could have been the match."""
+def _only_one(query: "Translator", plan: Json, right: Block) -> tuple[Block, str]:
+    """A subquery that stands for a value may have just one row for each outer row."""
+    if any(condition["comparison"] not in _EQUALITIES for condition in plan["conditions"]):
+        raise Refused("a subquery that depends on the outer row in this way")
+    keys = (key(query.needed(right.columns, c["right"])) for c in plan["conditions"])
+    count = query.slot("rows", BIGINT, f"count(*) OVER (PARTITION BY {', '.join(keys)})")
+    use([count])
+    refusal = "raise_error('More than one row returned by a subquery used as an expression')"
+    return right.adding([count]).closed(), f"IF({count.value} > 1, {refusal}, TRUE)"
+
+
+def _marked(query: "Translator", plan: Json, left: Block) -> Block:
+    """`EXISTS`, or `x IN (SELECT ...)`, which is null where a null could have been the match.
+
+    The conditions that take nulls for equal say which of the subquery's rows are an outer row's.
+    """
     conditions = plan["conditions"]
-    if [condition["comparison"] for condition in conditions] != ["COMPARE_EQUAL"]:
+    links = [c for c in conditions if c["comparison"] == "COMPARE_NOT_DISTINCT_FROM"]
+    tested = [c for c in conditions if c not in links]
+    if [c["comparison"] for c in tested] not in ([], ["COMPARE_EQUAL"]):
         raise Refused("a subquery after ANY or ALL, or with several columns")
-    own = query.needed(left.columns, conditions[0]["left"])
 
-    def others() -> tuple[Block, Value]:
-        block = query.block(plan["children"][1]).closed()
-        return block, query.needed(block.columns, conditions[0]["right"])
+    def with_summary(
+        block: Block, by: list[Json], summary: Callable[[Block], str]
+    ) -> tuple[Block, Value]:
+        rows = query.block(plan["children"][1]).closed()
+        keys = [query.slot("key", BIGINT, key(query.needed(rows.columns, c["right"]))) for c in by]
+        found = query.slot("found", BOOLEAN, summary(rows))
+        ending = "GROUP BY " + ", ".join(str(n + 1) for n in range(len(keys))) if keys else ""
+        listed = [slot.definition for slot in (*keys, found)]
+        tests = [
+            f"{key(query.needed(left.columns, c['left']))} {'<=>' if c in links else '='} {slot.value}"
+            for c, slot in zip(by, keys, strict=True)
+        ]
+        grouped = Block(lambda: nested(rows.select(listed, ending)), ())
+        return _join(block, "LEFT JOIN", grouped, tests), found.value
 
-    (listed, other), (counted, again) = others(), others()
-    match, has_null = query.slot("match", own.type), query.slot("has_null", BOOLEAN)
-    distinct = Block(lambda: nested(listed.select([f"DISTINCT {key(other)} AS {match.value}"])), ())
-    # Over no rows this is null, and then nothing is in them.
-    summary = f"bool_or({again} IS NULL) AS {has_null.value}"
-    block = _join(left, "LEFT JOIN", distinct, [f"{key(own)} = {match.value}"])
-    block = _join(block, "JOIN", Block(lambda: nested(counted.select([summary])), ()), [])
-    mark = query.slot(
-        "is_in",
-        BOOLEAN,
-        f"CASE WHEN {match.value} IS NOT NULL THEN TRUE WHEN {has_null.value} IS NULL THEN FALSE "
-        f"WHEN NOT {has_null.value} AND {own} IS NOT NULL THEN FALSE END",
-    )
-    return replace(block.adding([mark]), columns=[*left.columns, mark], order=left.order)
+    block, match = with_summary(left, conditions, lambda _: "bool_or(TRUE)")
+    sql = f"({match} IS NOT NULL)"
+    if tested:
+        block, has_null = with_summary(
+            block,
+            links,
+            lambda rows: f"bool_or({query.needed(rows.columns, tested[0]['right'])} IS NULL)",
+        )
+        own = query.needed(left.columns, tested[0]["left"])
+        sql = (
+            f"CASE WHEN {match} THEN TRUE WHEN {has_null} IS NULL THEN FALSE "
+            f"WHEN NOT {has_null} AND {own} IS NOT NULL THEN FALSE END"
+        )
+    mark = query.slot("is_in", BOOLEAN, sql)
+    columns = [*picked(left.columns, plan.get("left_projection_map")), mark]
+    return replace(block.adding([mark]), columns=columns, order=left.order)

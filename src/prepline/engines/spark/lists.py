@@ -67,7 +67,7 @@ def _series(call: Call) -> str:
     start, end, step, *_ = *given, "1"
     last = "@1" if call.name == "generate_series" else "(@1 - CAST(signum(@2) AS INT))"
     is_empty = f"@2 = 0 OR signum({last} - @0) = -signum(@2)"
-    template = f"IF({is_empty}, array(), sequence(CAST(@0 AS BIGINT), {last}, @2))"
+    template = f"IF(@0 + @1 IS NOT NULL AND ({is_empty}), array(), sequence(CAST(@0 AS BIGINT), {last}, @2))"
     return fill(template, start, end, step)
 
 
@@ -86,7 +86,7 @@ FORMS: Forms = {
     ),
     "array_slice|list_slice(list|text, ...)": _slice,
     "array_contains|list_contains|list_has|array_has|contains(list, any)": (
-        "array_contains(array_compact(@0), @1)"
+        "IF(size(@0) = 0, FALSE, array_contains(array_compact(@0), @1))"
     ),
     "list_position|array_position|list_indexof(list, any)": _position,
     "&&|list_has_any|array_has_any(list, list)": (

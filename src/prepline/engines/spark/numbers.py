@@ -32,21 +32,36 @@ def _exactly(template: str) -> Form:
 
 
 def _as_floats(call: Call) -> str:
-    """DuckDB scales the float and then rounds it, so 2.675 becomes 2.67 and not 2.68."""
+    """Spark rounds a float's shortest digits. DuckDB scales the float itself, so 2.675 is 2.67."""
 
     def whole(x: str) -> str:
         return half_up(x) if call.name == "round" else fill(_TRUNC, x)
 
     def scaled(x: str, places: str) -> str:
         unit = f"power(10, abs({places}))"
-        finer, coarser = whole(f"({x} * {unit})"), whole(f"({x} / {unit})")
-        result = f"IF({places} < 0, {coarser} * {unit}, {finer} / {unit})"
-        return fill("IF(isnan(@0 - @0), IF(@2 < 0, 0, @1), @0)", result, x, places)
+        finer = _nearest(x, unit) if call.name == "round" else whole(f"({x} * {unit})")
+        result = f"IF({places} < 0, {whole(f'({x} / {unit})')} * {unit}, {finer} / {unit})"
+        return fill("IF(isnan(@0 - @0), IF(@2 < 0 AND @1 - @1 = 0, 0, @1), @0)", result, x, places)
 
     value, *places = call.arguments
     if not places:
         return whole(value.sql)
     return once(value, lambda x: once(places[0], lambda count: scaled(x, count)))
+
+
+def _nearest(x: str, unit: str) -> str:
+    """The whole number nearest to a product. Where that is a half only because it was rounded, its
+    error shows it, and halves of the factors give the error exactly (Dekker's product)."""
+    product = f"(abs({x}) * {unit})"
+    (a, b), (c, d) = map(_halves, (f"abs({x})", unit))
+    error = f"{a} * {c} - {product} + {a} * {d} + {b} * {c} + {b} * {d}"
+    is_below = f"round({product}) - {product} = 0.5 AND {error} < 0"
+    return f"(signum({x}) * (round({product}) - IF({is_below}, 1, 0)))"
+
+
+def _halves(x: str) -> tuple[str, str]:
+    high = f"({x} * {2**27 + 1} - ({x} * {2**27 + 1} - {x}))"
+    return high, f"({x} - {high})"
 
 
 def _logarithm(function: str) -> str:
@@ -82,6 +97,7 @@ FORMS: Forms = {
     "exp(float)": "exp(@0)",
     "ln(float)": _logarithm("ln"),
     "log10|log(float)": _logarithm("log10"),
+    "log(float, float)": f"try_divide({_logarithm('log10').replace('@0', '@1')}, {_logarithm('log10')})",
     "log2(float)": _logarithm("log2"),
     "pi()": "pi()",
     "radians(float)": "(@0 * (pi() / 180))",

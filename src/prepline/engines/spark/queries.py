@@ -7,14 +7,16 @@ from dataclasses import replace
 
 from prepline.engines.spark import joins
 from prepline.engines.spark.binding import INPUT, Binder
-from prepline.engines.spark.blocks import Block, Slot, SortKey, aliased, nested, use, used
+from prepline.engines.spark.blocks import Block, Slot, SortKey, aliased, nested, picked, use, used
 from prepline.engines.spark.expressions import Scope, key, name_of, rank
 from prepline.engines.spark.measures import IN_ORDER, Measure, over_a_window
 from prepline.engines.spark.types import BIGINT, Json, Refused, Type, name
-from prepline.engines.spark.values import Value
+from prepline.engines.spark.values import Value, null
 
 # Spark moves no filter past one that it takes for random.
 STAYS_IN_PLACE = "spark_partition_id() >= 0"
+MOST_ROWS_IN_A_LIMIT = 100_000  # Spark holds so many in memory, for each task
+ONE_ROW = "(SELECT 0 AS `#one`)"
 _SET_OPERATIONS = {
     "LOGICAL_UNION": "UNION",
     "LOGICAL_EXCEPT": "EXCEPT",
@@ -55,7 +57,7 @@ class Translator:
             value = make(Scope(self._binder, column))
         except Refused as refusal:
             return replace(self.slot(wish, BIGINT), refusal=refusal)
-        return replace(self.slot(wish, value.type, value.sql, reads), constant=value.constant)
+        return self.slot(wish, value.type, value.sql, reads)
 
     def needed(self, columns: Sequence[Slot], bound: Json) -> Value:
         """A value that decides which rows there are, so it is always computed."""
@@ -76,7 +78,8 @@ class Translator:
             "LOGICAL_MATERIALIZED_CTE": self._with,
             "LOGICAL_RECURSIVE_CTE": self._recursion,
             "LOGICAL_CTE_REF": lambda plan: self._parts[plan["cte_index"]](plan),
-            "LOGICAL_DUMMY_SCAN": lambda _: Block(lambda: "(SELECT 0 AS `#one`)", ()),
+            "LOGICAL_DUMMY_SCAN": lambda _: Block(lambda: ONE_ROW, ()),
+            "LOGICAL_EMPTY_RESULT": self._no_rows,
             "LOGICAL_EXPRESSION_GET": self._values,
             "LOGICAL_GET": self._range,
             "LOGICAL_PROJECTION": self._projection,
@@ -91,7 +94,9 @@ class Translator:
         if kind not in known:
             words = kind.removeprefix("LOGICAL_").lower().replace("_", " ")
             raise Refused(_IN_PLAIN_WORDS.get(kind, words))
-        return known[kind](plan)
+        block: Block = known[kind](plan)
+        places = plan.get("projection_map") or plan.get("projections")
+        return replace(block, columns=picked(block.columns, places))
 
     def _input(self, plan: Json) -> Block:
         return self.block(plan["children"][0])
@@ -169,17 +174,22 @@ class Translator:
 
     def _limit(self, plan: Json) -> Block:
         block = self._input(plan).readable()
+        amounts = [plan["limit_val"], plan["offset_val"]]
+        if any(amount["type"] not in ("CONSTANT_VALUE", "UNSET") for amount in amounts):
+            raise Refused("a LIMIT or OFFSET that is not a number of rows")
+        rows, skipped = (
+            unset if amount["type"] == "UNSET" else amount["constant_integer"]
+            for amount, unset in zip(amounts, (2**62, 0), strict=True)
+        )
+        if rows + skipped > MOST_ROWS_IN_A_LIMIT:
+            block, place = self.numbered(block, (), block.order)
+            use([place])
+            return replace(
+                block, where=[f"{place.value} BETWEEN {skipped + 1} AND {skipped + rows}"]
+            )
         use(key.slot for key in block.order)
-        clauses = [f"ORDER BY {', '.join(map(str, block.order))}"] if block.order else []
-        for word in ("limit", "offset"):
-            amount = plan[f"{word}_val"]
-            if amount["type"] not in ("CONSTANT_VALUE", "UNSET"):
-                raise Refused(f"a {word.upper()} that is not a number of rows")
-            if amount["type"] != "UNSET":
-                if amount["constant_integer"] >= 2**30:
-                    raise Refused(f"a {word} of more than {2**30:,} rows")
-                clauses.append(f"{word.upper()} {amount['constant_integer']}")
-        return block.closed("\n".join(clauses))
+        sort = f"ORDER BY {', '.join(map(str, block.order))}\n" if block.order else ""
+        return block.closed(f"{sort}LIMIT {rows}" + (f" OFFSET {skipped}" if skipped else ""))
 
     def _window(self, plan: Json) -> Block:
         block, stated = self._input(plan).readable(), []
@@ -259,6 +269,11 @@ class Translator:
             lambda: nested(block.select(["*", exploded])), [*block.columns, item], order=order
         )
 
+    def _no_rows(self, plan: Json) -> Block:
+        types = map(Type.of, plan["return_types"])
+        slots = [self.slot("", type, null(type).sql) for type in types]
+        return Block(lambda: ONE_ROW, slots, ["FALSE"], slots).closed()
+
     def _values(self, plan: Json) -> Block:
         slots = [self.slot("", Type.of(type)) for type in plan["expr_types"]]
         place = self.slot("place", BIGINT)
@@ -277,7 +292,7 @@ class Translator:
         is_plain = is_plain and len(numbers) == len(given) and None not in numbers
         if function not in ("range", "generate_series") or not is_plain:
             raise Refused(f"the table function {function}() with such arguments")
-        start, end, step, *_ = *[0] * (len(numbers) == 1), *numbers, 1
+        start, end, step = ([0] * (len(numbers) == 1) + [*numbers, 1])[:3]
         end += (1 if step > 0 else -1) * (function == "generate_series")
         slot = self.slot(function, BIGINT)
         table = f"(SELECT id AS {slot.value} FROM range({start}, {end}, {step}))"

@@ -21,8 +21,22 @@ if TYPE_CHECKING:
 PLACE, FILE_NUMBER, ROW_IN_FILE = f"{HIDDEN}place", "file_index", "file_row_number"
 PLACES_IN_A_FILE = 1 << 40
 ROWS_IN_A_TASK = 1 << 33  # above these bits, `monotonically_increasing_id` holds the task's number
-BYTES_LOOKED_AT = 1 << 18
 _FILE = f"{HIDDEN}file"
+NOT_A_ROW = "a line is not a regular row"
+# A line goes on with the row before it where an odd number of quotes has come before.
+_RECORDS = r"""
+SELECT {file}, start AS at,
+  regexp_replace(listagg(value, '\n') WITHIN GROUP (ORDER BY at), r'\r\z', '') AS value
+FROM (
+  SELECT *, max(IF((sum_of_quotes - quotes) % 2 = 0, at, 0)) OVER so_far AS start
+  FROM (
+    SELECT *, sum(quotes) OVER (PARTITION BY {file} ORDER BY at) AS sum_of_quotes
+    FROM (SELECT *, octet_length(value) - octet_length(replace(value, '"')) AS quotes FROM {lines})
+  )
+  WINDOW so_far AS (PARTITION BY {file} ORDER BY at)
+)
+GROUP BY {file}, start
+"""
 _views = itertools.count(1)
 
 
@@ -46,8 +60,8 @@ class Scan(ABC):
     paths: Sequence[Path]
     columns: Sequence[Column]
 
-    @abstractmethod
-    def require_readable(self, wanted: Collection[str]) -> None: ...
+    def require_readable(self, wanted: Collection[str]) -> None:  # noqa: B027 - most are
+        """Raises `Refused` for columns that Spark cannot read."""
 
     @abstractmethod
     def sql(self, spark: "SparkSession", wanted: Collection[str]) -> str: ...
@@ -99,53 +113,56 @@ class ParquetScan(Scan):
 
 @dataclass(frozen=True)
 class CsvScan(Scan):
-    """Spark's own reader mends what is irregular without a word, such as bytes that are not UTF-8.
-    So the file is read as lines, and one that is not a whole, regular row fails the query."""
+    """Spark's own reader silently mends what is irregular, such as bytes that are not UTF-8.
+    So the file is read as lines, and whatever is not a regular row fails the query."""
 
     delimiter: str
     has_header: bool
     pads_rows: bool
     keeps_quoted_empty: bool
-
-    def require_readable(self, wanted: Collection[str]) -> None:
-        with self.paths[0].open("rb") as file:
-            lines = file.read(BYTES_LOOKED_AT).splitlines()[:-1]
-        if any(line.count(b'"') % 2 and f'{self.delimiter}"'.encode() in line for line in lines):
-            raise Refused("line breaks inside values")
+    spans_lines: bool  # values may hold line breaks, which is slower to read
 
     def sql(self, spark: "SparkSession", wanted: Collection[str]) -> str:
         names = [column.name for column in self.columns if column.name not in (PLACE, FILE_NUMBER)]
-        width, mark = len(names), literally(self.delimiter)
-        field = f'(?:"(?:[^"]++|"")*+"|(?! *")[^{mark}]*+)'
-        regular = text(rf"\A{field}(?:{mark}{field})*+\z")
-        fields = (
-            "CASE WHEN NOT is_valid_utf8(value) THEN NULL "
-            f"""WHEN NOT contains(value, '"') THEN split(value, {text(mark)}) """
-            f"WHEN value RLIKE {regular} THEN "
-            f"regexp_extract_all(concat(value, {text(self.delimiter)}), {text(f'({field}){mark}')}) END"
+        width = len(names)
+        place = (
+            f"_metadata.file_path AS {_FILE}",
+            # A piece of a file has fewer lines than bytes, so this rises from piece to piece.
+            f"_metadata.file_block_start + monotonically_increasing_id() % {ROWS_IN_A_TASK} AS at",
         )
-        lines = (
-            reader(spark)
-            .text([address(path) for path in self.paths])
-            .selectExpr(
-                "value = '' AS is_empty",
-                f"{fields} AS fields",
-                f"_metadata.file_path AS {_FILE}",
-                # A piece of a file has fewer lines than bytes, so this rises from piece to piece.
-                f"_metadata.file_block_start + monotonically_increasing_id() % {ROWS_IN_A_TASK} AS at",
-            )
-        )
+        parsed = ("value = '' AS is_empty", f"{self._fields()} AS fields")
+        paths = [address(path) for path in self.paths]
+        if self.spans_lines:
+            checked = f"IF(is_valid_utf8(value), value, raise_error('{NOT_A_ROW}')) AS value"
+            lines = reader(spark).text(paths, lineSep="\n").selectExpr(checked, *place)
+            # Unless a column is taken for random, Spark splits the row again for each use.
+            rows = spark.sql(_RECORDS.format(lines=view(lines), file=_FILE))
+            rows = rows.selectExpr(*parsed, _FILE, "at + 0 * spark_partition_id() AS at")
+        else:
+            rows = reader(spark).text(paths).selectExpr(*parsed, *place)
         fits = (
             f"size(fields) {'<=' if self.pads_rows else '='} {width} "
             f"OR size(fields) = {width + 1} AND fields[{width}] = ''"
         )
+        is_header = "at = 0 AND fields IS NOT NULL" if self.has_header else "FALSE"
         test = (
-            f"CASE WHEN is_empty OR {'at = 0' if self.has_header else 'FALSE'} THEN FALSE "
-            f"WHEN {fits} THEN TRUE ELSE raise_error('a line is not a regular row') END"
+            f"CASE WHEN is_empty OR {is_header} THEN FALSE WHEN {fits} THEN TRUE "
+            f"ELSE raise_error('{NOT_A_ROW}') END AND {STAYS_IN_PLACE}"
         )
-        values = {own: self._cell(f"get(fields, {place})") for place, own in enumerate(names)}
-        rows = view(lines.where(f"{test} AND {STAYS_IN_PLACE}"))
-        return self._selected(values | {PLACE: "at"}, rows, wanted)
+        values = {own: self._cell(f"get(fields, {number})") for number, own in enumerate(names)}
+        return self._selected(values | {PLACE: "at"}, view(rows.where(test)), wanted)
+
+    def _fields(self) -> str:
+        """With their quotes, and null for what is not one regular row."""
+        mark = literally(self.delimiter)
+        field = rf'(?:"(?:[^"]++|"")*+"|(?! *")[^{mark}\r\n]*+)'
+        regular, each = text(rf"\A{field}(?:{mark}{field})*+\z"), text(f"({field}){mark}")
+        return (
+            "CASE WHEN NOT is_valid_utf8(value) THEN NULL "
+            r"""WHEN NOT (contains(value, '"') OR contains(value, '\r')) """
+            f"THEN split(value, {text(mark)}) WHEN value RLIKE {regular} "
+            f"THEN regexp_extract_all(concat(value, {text(self.delimiter)}), {each}) END"
+        )
 
     def _cell(self, field: str) -> str:
         inside = f"""replace(substring({field}, 2, length({field}) - 2), '""', '"')"""

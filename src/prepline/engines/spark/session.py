@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from prepline.engines.jobs import current_job
 from prepline.engines.spark.cluster import Cluster
@@ -23,6 +23,7 @@ SECONDS_BETWEEN_INTERRUPTS = 0.2
 SECONDS_TO_EXIT = 10
 # Below this, compiling hot code well takes longer than it saves.
 MOST_BYTES_WITH_A_QUICK_START = 32_000_000
+_PARTITIONS = "spark.sql.shuffle.partitions"
 _SPLIT = str(64 << 20)
 FILE_SETTINGS = {
     # Each task reads one piece of one file, so that a row's number in its task tells its place.
@@ -39,6 +40,7 @@ FILE_SETTINGS = {
         for way in ("Read", "Write")
     },
 }
+_WRAPPERS = ("TASK_WRITE_FAILED", "STAGE_MATERIALIZATION", "FAILED_READ_FILE.NO_HINT")
 _ONE_JVM = threading.Lock()  # PySpark has room for one in a process
 
 
@@ -46,9 +48,12 @@ class SparkError(PreplineError):
     """Spark refused a query, or failed while running it."""
 
     def __init__(self, details: str) -> None:
-        # The last cause is the one about the data, and its advice is about Spark's own SQL.
-        causes = re.findall(r"\[([A-Z_.]{6,})\] (.*?)(?: SQLSTATE|\n\s*at |$)", details, re.DOTALL)
-        self.condition, message = causes[0] if causes else ("", details.partition("\n\tat ")[0])
+        found = re.findall(r"\[([A-Z_.]{6,})\] (.*?)(?: SQLSTATE|\n\s*at |$)", details, re.DOTALL)
+        causes = [cause for cause in found if not cause[0].startswith(_WRAPPERS)] or found
+        plain = "Spark failed: " + details.partition("\n\tat ")[0]
+        condition, message = causes[0] if causes else ("", plain)
+        self.condition: str = condition  # none where Spark itself is in trouble
+        # Its advice is about Spark's own SQL and settings.
         message = re.split(r" (?:Use [`']try_|If necessary set)", message)[0]
         super().__init__(" ".join(message.split())[:600])
 
@@ -71,7 +76,7 @@ def launch_settings(cluster: Cluster, folder: Path, size: int) -> dict[str, str]
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.local.dir": str(folder),
-            "spark.sql.shuffle.partitions": str(max(os.cpu_count() or 1, size >> 25)),
+            _PARTITIONS: str(max(os.cpu_count() or 1, size >> 25)),
         }
     return settings | {"spark.driver.defaultJavaOptions": java} | cluster.conf
 
@@ -104,7 +109,7 @@ class Session:
         def interrupt(spark: "SparkSession") -> None:
             wakes.wait()
             while not is_done.wait(SECONDS_BETWEEN_INTERRUPTS):
-                with suppress(Py4JError, PySparkException):
+                with suppress(Py4JError, PySparkException, ConnectionError):
                     spark.interruptTag(tag)
 
         try:
@@ -115,7 +120,7 @@ class Session:
             threading.Thread(target=interrupt, args=[spark], daemon=True).start()
             with job.task(wakes.set):
                 yield spark
-        except (Py4JError, PySparkException) as error:
+        except (Py4JError, PySparkException, ConnectionError) as error:
             if job.is_cancelled:
                 raise Cancelled from None
             raise SparkError(str(error)) from None
@@ -125,33 +130,31 @@ class Session:
 
     def _start(self) -> "SparkSession":
         from pyspark.logger import PySparkLogger
-        from pyspark.sql import SparkSession
 
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
         for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
             PySparkLogger.getLogger(name).disabled = True  # they repeat each error, with its stack
         logging.getLogger("py4j").setLevel(logging.CRITICAL)
+        logging.getLogger().addFilter(_is_not_from_py4j)
         self.cluster.require_an_answer()
-        given = {}
-        if self.cluster.is_connect:
-            spark, given = self._connected(), self.cluster.conf
-        elif not self.cluster.master and (own := SparkSession.getActiveSession()):
-            spark = own.newSession()  # the caller's, as in a notebook, with settings of our own
-        else:
-            spark = self._launched()
+        spark = self._connected() if self.cluster.is_connect else self._driven_from_here()
+        given = self.cluster.conf if self.cluster.is_connect else {}
+        is_small = self.expected_bytes < MOST_BYTES_WITH_A_QUICK_START
+        if is_small and _PARTITIONS not in self.cluster.conf:
+            spark.conf.set(_PARTITIONS, str(min(int(spark.conf.get(_PARTITIONS) or 1), 8)))
         for key, value in (given | SETTINGS | FILE_SETTINGS).items():
             spark.conf.set(key, value)
         return spark
 
-    def _connected(self) -> Any:
-        from pyspark.sql.connect.session import SparkSession
+    def _connected(self) -> "SparkSession":
+        from pyspark.sql.connect.session import SparkSession as Remote
 
-        spark = SparkSession(self.cluster.master or "")
+        spark = Remote(self.cluster.master or "")
         spark.client.set_retry_policies([_few_retries()])
         self._closing.callback(spark.stop)
-        return spark
+        return cast("SparkSession", spark)
 
-    def _launched(self) -> "SparkSession":
+    def _driven_from_here(self) -> "SparkSession":
         from pyspark import SparkConf, SparkContext
         from pyspark.errors import PySparkRuntimeError
         from pyspark.java_gateway import launch_gateway
@@ -161,9 +164,12 @@ class Session:
             current_job().check()
         self._closing.callback(_ONE_JVM.release)
         if SparkContext._gateway:
-            raise PreplineError(
-                "this program has started Spark already. Give no master, to use that one."
-            )
+            if self.cluster.master or not SparkContext._active_spark_context:
+                raise PreplineError(
+                    "this program has started Spark already, and can have no other. Run with no "
+                    "master while its session is open."
+                )
+            return SparkSession.builder.getOrCreate().newSession()  # with settings of its own
         settings = launch_settings(self.cluster, self._scratch, self.expected_bytes)
         conf, log = SparkConf(loadDefaults=False).setAll([*settings.items()]), self._scratch / "log"
         try:
@@ -179,6 +185,11 @@ class Session:
         context = SparkContext(gateway=gateway, conf=conf)
         self._closing.callback(_stop, context)
         return SparkSession(context)
+
+
+def _is_not_from_py4j(record: logging.LogRecord) -> bool:
+    """When the JVM dies, it logs a traceback to the root logger."""
+    return "py4j" not in record.pathname
 
 
 def _few_retries() -> Any:

@@ -4,13 +4,13 @@ from prepline.engines.spark import zones
 from prepline.engines.spark.types import DOUBLE, Refused
 from prepline.engines.spark.values import Value, beyond_spark, fill, let, once, text, variable
 
-_NEEDS_QUOTES_IN_A_LIST = r"""(?i)\A(?:\s|\z|null\z)|\s\z|[,:='"(){}\[\]]"""
+_NEEDS_QUOTES_IN_A_LIST = r"""(?i)\A(?:\s|\z|null\z)|\s\z|[,:='"(){}\[\]\\]"""
 
 
 def as_text(value: Value, zone: str) -> str:
     type = value.type
     match type.kind:
-        case "text" | "uuid":
+        case "text" | "uuid" | "json":
             return value.sql
         case "decimal" if type.width == type.scale:
             return f"replace(CAST({value} AS STRING), '0.', '.')"
@@ -64,11 +64,11 @@ def _zoned(at: str, zone: str) -> str:
     clock = zones.wall_clock(at, zone)
     if zone == "UTC":
         return f"concat({_moment(clock)}, '+00')"
-    offset = f"(({zones.micros(clock)} - unix_micros({at})) DIV 60000000)"
-    template = (
-        "concat(IF(@0 < 0, '-', '+'), lpad(CAST(abs(@0) DIV 60 AS STRING), 2, '0'), "
-        "IF(@0 % 60 = 0, '', format_string(':%02d', abs(@0) % 60)))"
+    offset = f"(({zones.micros(clock)} - unix_micros({at})) DIV 1000000)"
+    clock_form = (
+        "format_string('%02d:%02d:%02d', abs(@0) DIV 3600, abs(@0) DIV 60 % 60, abs(@0) % 60)"
     )
+    template = f"concat(IF(@0 < 0, '-', '+'), regexp_replace({clock_form}, '(:00)+$', ''))"
     return f"concat({_moment(clock)}, {fill(template, offset)})"
 
 

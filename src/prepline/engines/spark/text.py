@@ -11,7 +11,6 @@ _SPACES = text("".join(c for c in map(chr, range(0x3001)) if unicodedata.categor
 LOWER = "lower(replace(replace(@0, 'İ', 'i'), 'Σ', '\u03c3'))"
 _GREEK = [c for c in map(chr, range(0x1F80, 0x2000)) if len(c.upper()) > 1 == len(c.title())]
 _ONE_FOR_ONE = f"'ß{''.join(_GREEK)}', 'ẞ{''.join(map(str.title, _GREEK))}'"
-_BYTES = "decode(CAST(@{} AS BINARY), 'ISO-8859-1')"  # DuckDB's distances count bytes
 
 
 def literally(plain: str) -> str:
@@ -65,17 +64,34 @@ def _split(call: Call) -> str:
         return f"split({value}, {text(literally(separator.constant))})"
     quoted = r"regexp_replace(@1, r'\p{Punct}', r'\\$0')"
     template = (
-        "CASE WHEN @0 IS NULL THEN NULL WHEN @1 IS NULL OR @0 = '' THEN array(@0) "
+        "CASE WHEN @0 IS NULL THEN NULL WHEN @1 IS NULL THEN array(@0) WHEN @0 = '' AND @1 = '' THEN array() "
+        ""
         f"ELSE split(@0, {quoted}) END"
     )
     return fill(template, value, separator)
 
 
 def _format(call: Call) -> str:
-    template, *values = call.arguments
-    if template.constant != "{:.{}e}":  # which checks that a float holds every digit of a text
-        raise call.refusal()
-    return in_exponent_form(*values)
+    """Only text and whole numbers, in plain slots. Java rounds and pads others in its own way."""
+    template, values = call.constant(0, "a template"), list(call.arguments[1:])
+    if template == "{:.{}e}" and [value.type.kind for value in values] == ["float", "integer"]:
+        return in_exponent_form(*values)  # it checks that a float holds every digit of a text
+    slot = r"(%[^a-zA-Z%]*.?)" if call.name == "printf" else r"(\{[^}]*\}?|\})"
+    pieces = re.split(slot, template)
+    if len(pieces) // 2 != len(values):
+        raise call.refusal(f"with the template '{template}'")
+    parts = [text(pieces[0])]
+    for given, value, after in zip(pieces[1::2], values, pieces[2::2], strict=True):
+        is_whole = value.type.id == "BIGINT"
+        width = re.fullmatch(r"%([1-9]\d?|0[1-9]\d?|)d|\{(?::(,|0?[1-9]\d?)d?)?\}", given)
+        if is_whole and width:
+            spelt = f"format_string('%{width[1] or width[2] or ''}d', @0)"
+            parts += [fill(f"IF(@0 IS NULL, NULL, {spelt})", value), text(after)]
+        elif value.type.kind == "text" and given in ("%s", "{}"):
+            parts += [value.sql, text(after)]
+        else:
+            raise call.refusal(f"with {given} in its template")
+    return f"concat({', '.join(parts)})"
 
 
 def _reverse(call: Call) -> str:
@@ -111,8 +127,9 @@ FORMS: Forms = {
     "repeat(text, integer)": "repeat(@0, CAST(@1 AS INT))",
     "reverse(text)": _reverse,
     "str_split|string_split|string_to_array|split(text, text)": _split,
-    "format(text, float, integer)": _format,
-    "levenshtein|editdist3(text, text)": f"levenshtein({_BYTES.format(0)}, {_BYTES.format(1)})",
+    "format|printf(text, ...)": _format,
+    "levenshtein|editdist3(text, text)": "levenshtein(@0, @1)",
+    "jaro_winkler_similarity(text, text)": "jaro_winkler_similarity(@0, @1)",
     "unicode|ord(text)": "IF(@0 = '', -1, ascii(@0))",
     "ascii(text)": "ascii(@0)",
     "chr(integer)": "decode(unhex(lpad(hex(@0), 8, '0')), 'UTF-32')",

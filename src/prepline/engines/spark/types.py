@@ -36,6 +36,7 @@ _HELD_AS = {
     "DOUBLE": ("float", "DOUBLE"),
     "VARCHAR": ("text", "STRING"),
     "UUID": ("uuid", "STRING"),
+    "JSON": ("json", "STRING"),
     "BLOB": ("blob", "BINARY"),
     "DATE": ("date", "DATE"),
     "TIMESTAMP": ("timestamp", "TIMESTAMP_NTZ"),
@@ -45,7 +46,7 @@ _HELD_AS = {
     "TIMESTAMP_NS": ("nanoseconds", "BIGINT"),
     "INTERVAL": ("interval", "STRUCT<months: BIGINT, days: BIGINT, micros: BIGINT>"),
 }
-_NOT_NATIVE = {"null", "unsigned", "uuid", "time", "nanoseconds", "interval"}
+_NOT_NATIVE = {"null", "unsigned", "uuid", "json", "time", "nanoseconds", "interval"}
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Runs on Spark. The plan is built and typed by DuckDB, and its rows are computed in the cluster."""
+"""Runs on Spark. DuckDB builds and types the plan, and the cluster computes its rows."""

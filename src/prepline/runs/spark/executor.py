@@ -2,7 +2,7 @@
 
 import itertools
 import shutil
-import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,15 +13,16 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.engines.duckdb import EngineError, Table
-from prepline.engines.scratch import PREFIX
+from prepline.engines.scratch import Scratch
 from prepline.engines.spark import files
 from prepline.engines.spark.cluster import Cluster
 from prepline.engines.spark.dialect import Translation, spark_types
 from prepline.engines.spark.exchange import for_spark, from_spark
-from prepline.engines.spark.scans import address, reader, view
+from prepline.engines.spark.scans import NOT_A_ROW, address, reader, view
 from prepline.engines.spark.session import Session, SparkError
 from prepline.engines.spark.types import Refused, Type, name
 from prepline.errors import Notice, PreplineError, about
+from prepline.operators.source import SourceNode
 from prepline.plan.execute import Executor, settle
 from prepline.plan.step import Step, upstream
 from prepline.plan.workspace import Workspace
@@ -45,29 +46,31 @@ class SparkExecutor(Executor):
         self.translations = Translations(self.engine)
         self.remarks: dict[Notice, None] = {}  # about what went through this machine
         self._numbers = itertools.count(1)
-        self._shared: Path | None = None
+        self._shared: Scratch | None = None
         self._kept: dict[str, Table] = {}  # by fingerprint; each table's `sql` is a view in Spark
         self._views: dict[object, str] = {}
-        self._irregular: set[str] = set()  # fingerprints of sources that the cluster failed to read
+        # Fingerprints of sources that could not be read line by line, and then not at all.
+        self._spanning: set[str] = set()
+        self._irregular: set[str] = set()
 
     def close(self) -> None:
         self.session.close()
         if self._shared:
-            shutil.rmtree(self._shared, ignore_errors=True)
+            self._shared.close()
 
     def new_path(self) -> Path:
         """Where both the cluster and this machine can read and write."""
-        if not self._shared:
-            is_here = self.session.cluster.is_local
-            home = self.engine.scratch if is_here else self.workspace.project.root
-            try:
-                self._shared = Path(tempfile.mkdtemp(prefix=f"{PREFIX}spark-", dir=home))
-                shutil.copymode(home, self._shared)  # the workers may be another user
-            except OSError as error:
-                raise PreplineError(
-                    f"Spark needs a working folder in {home}: {error.strerror}."
-                ) from None
-        return self._shared / f"rows-{next(self._numbers)}"
+        root, own = self.workspace.project.root, f"rows-{next(self._numbers)}"
+        if self.session.cluster.is_local:
+            return self.engine.scratch / own
+        try:
+            self._shared = self._shared or Scratch(root)
+            shutil.copymode(root, self._shared.path)  # the workers may be another user
+        except OSError as error:
+            raise PreplineError(
+                f"Spark needs a working folder in {root}: {error.strerror}."
+            ) from None
+        return self._shared.path / own
 
     def run(self, action: Callable[[str], Result], query: exp.Query, *steps: Step) -> Result:
         def fetch(rows: "DataFrame", translation: Translation) -> str:
@@ -127,20 +130,30 @@ class SparkExecutor(Executor):
                 with self.session.working() as spark:
                     return use(spark.sql(self._sql(spark, statement)), statement.query)
             except SparkError as error:
-                step = self._first_to_fail(statement) if self.session.has_started else None
-                if not step or not step.source or step.fingerprint in self._irregular:
-                    error.node = step.node if step else None
+                step = (
+                    self._first_to_fail(statement)
+                    if error.condition and self.session.has_started
+                    else None
+                )
+                if not step:
+                    raise
+                if not step.source or step.fingerprint in self._irregular:
+                    error.node, error.setting = step.node, self._failing_column(step, statement)
                     raise
                 self._require_in_sight(step, error)
+                if NOT_A_ROW in error.message and step.fingerprint not in self._spanning:
+                    self._spanning.add(step.fingerprint)
+                    continue
                 # DuckDB finds the value that does not fit, or else reads what Spark cannot.
                 settle([(step, step.source.unchecked & statement.needs[step])])
                 self._irregular.add(step.fingerprint)
 
     def _require_in_sight(self, step: Step, error: SparkError) -> None:
-        if error.condition in ("PATH_NOT_FOUND", "FAILED_READ_FILE.FILE_NOT_EXIST"):
+        is_missing = error.condition in ("PATH_NOT_FOUND", "FAILED_READ_FILE.FILE_NOT_EXIST")
+        if is_missing and not self.session.cluster.is_local:
             raise PreplineError(
                 f"{error.message} Every machine of the cluster must see the project's files, at "
-                "the same paths as this one.",
+                "the same paths as this one, and have a UTF-8 locale for names beyond ASCII.",
                 node=step.node,
             )
 
@@ -157,6 +170,13 @@ class SparkExecutor(Executor):
             else:
                 first = middle + 1
         return steps[first] if first < len(steps) else None
+
+    def _failing_column(self, step: Step, statement: Statement) -> str | None:
+        carried = step.compiled.carried if step.compiled else step.relation.names
+        made = [n for n in step.relation.names if n in statement.needs[step] and n not in carried]
+        counts = range(len(made) + 1 if made else 0)
+        count = bisect_left(counts, True, key=lambda count: self._fails_alone(step, made[:count]))
+        return f'column "{made[count - 1]}"' if 0 < count <= len(made) else None
 
     def _fails_alone(self, step: Step, wanted: Collection[str]) -> bool:
         query = step.relation.select(*map(trees.column, wanted), trees.named(exp.true(), "#"))
@@ -189,7 +209,8 @@ class SparkExecutor(Executor):
         assert source
         if step.fingerprint not in self._irregular:
             with suppress(Refused):
-                read = in_the_cluster(source, wanted, self.engine)
+                spans_lines = step.fingerprint in self._spanning
+                read = in_the_cluster(source, wanted, self.engine, spans_lines=spans_lines)
                 scans = {
                     label: read.scans[label].sql(spark, columns)
                     for label, columns in read.translation.reads.items()
@@ -197,7 +218,8 @@ class SparkExecutor(Executor):
                 return _with(scans, read.translation.sql)
         shown = f'"{source.shown}"' if source.shown else "this source"
         message = f"Spark cannot read {shown} as DuckDB does, so it was read on this machine."
-        self.remarks[Notice(message, node=step.node)] = None
+        if isinstance(step.operator, SourceNode):  # other rows are in the flow itself
+            self.remarks[Notice(message, node=step.node)] = None
         columns = [column for column in columns_of(step) if column.name in wanted]
         key = (step.fingerprint, wanted)
         try:

@@ -1,5 +1,6 @@
 """Sources as the cluster reads them: the query that DuckDB would run, over Spark's own scans."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from prepline.engines.spark.dialect import Translation, spark_types, translate
 from prepline.engines.spark.scans import FILE_NUMBER, PLACE, ROW_IN_FILE, CsvScan, ParquetScan, Scan
 from prepline.engines.spark.types import Refused
 
+BYTES_LOOKED_AT = 1 << 18
 _CSV_OPTIONS = {
     *("columns", "header", "delim", "null_padding", "allow_quoted_nulls", "quote", "escape"),
     *("auto_detect", "compression", "hive_partitioning", "strict_mode"),
@@ -27,12 +29,14 @@ class ClusterRead:
     scans: dict[str, Scan]  # by the names that it reads them under
 
 
-def in_the_cluster(source: Source, wanted: Collection[str], engine: DuckDB) -> ClusterRead:
+def in_the_cluster(
+    source: Source, wanted: Collection[str], engine: DuckDB, *, spans_lines: bool
+) -> ClusterRead:
     """Raises `Refused` where only DuckDB can read the source."""
     query, scans = source.query(wanted).copy(), dict[str, Scan]()
     for table in list(query.find_all(exp.Table)):
         name = f"{HIDDEN}scan_{len(scans)}"
-        scans[name] = _scan(table.this, engine)
+        scans[name] = _scan(table.this, engine, spans_lines)
         table.replace(trees.table(name))
     for window in list(query.find_all(exp.Window)):
         if window != trees.row_number():
@@ -45,7 +49,7 @@ def in_the_cluster(source: Source, wanted: Collection[str], engine: DuckDB) -> C
     return ClusterRead(translation, scans)
 
 
-def _scan(call: exp.Expr, engine: DuckDB) -> Scan:
+def _scan(call: exp.Expr, engine: DuckDB, spans_lines: bool) -> Scan:
     if not isinstance(call, exp.Anonymous) or call.name not in ("read_csv", "read_parquet"):
         raise Refused("this kind of source")
     listed, *given = call.expressions
@@ -69,7 +73,15 @@ def _scan(call: exp.Expr, engine: DuckDB) -> Scan:
         has_header=options["header"].this,
         pads_rows=options["null_padding"].this,
         keeps_quoted_empty=not options["allow_quoted_nulls"].this,
+        spans_lines=spans_lines or _starts_with_open_quotes(paths[0], options["delim"].name),
     )
+
+
+def _starts_with_open_quotes(path: Path, delimiter: str) -> bool:
+    opened = re.compile(f'(?:^|{re.escape(delimiter)})"'.encode())
+    with path.open("rb") as file:
+        lines = file.read(BYTES_LOOKED_AT).splitlines()[:-1]
+    return any(line.count(b'"') % 2 and opened.search(line) for line in lines)
 
 
 def _clashes(own: Sequence[Column], added: Sequence[Column]) -> bool:

@@ -35,7 +35,7 @@ class Translations:
     def statement(
         self, query: exp.Query, steps: Sequence[Step], stored: Collection[str] = ()
     ) -> Statement:
-        """`query` reads `steps` by their names. Those with a `stored` fingerprint are not computed."""
+        """`query` reads `steps` by name. None whose fingerprint is `stored` is computed."""
         ends = [step for step in upstream(steps) if step.fingerprint in stored]
         inputs = {step.name: columns_of(step) for step in steps}
         outermost = translate(query, inputs, self._engine, keeps_order=True)

@@ -1,0 +1,58 @@
+"""One Spark for all these tests. PREPLINE_TEST_SPARK may name a Spark Connect server to use."""
+
+import csv
+import os
+
+import pytest
+from support import needs
+
+import prepline
+from prepline.engines.spark.cluster import Cluster
+from prepline.engines.spark.session import launch_settings
+
+ADDRESS = os.environ.get("PREPLINE_TEST_SPARK")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """While it lives, a run with no master of its own takes a new session of it."""
+    from pyspark.sql import SparkSession
+
+    needs("java", "install Java 17 or later")
+    settings = launch_settings(Cluster(master="local[2]"), tmp_path_factory.mktemp("spark"), 0)
+    builder = SparkSession.builder
+    session = (builder.remote(ADDRESS) if ADDRESS else builder.config(map=settings)).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def on_spark(spark):
+    return lambda flow, variables=None, **options: prepline.run(
+        flow, variables, engine="spark", master=ADDRESS, **options
+    )
+
+
+@pytest.fixture
+def both(on_spark):
+    """What a flow writes to a file on DuckDB and on Spark, and the result of the second."""
+
+    def run(flow, name="out.csv", read=lambda path: path.read_bytes()):
+        path = flow.folder / name
+        before = path.read_bytes() if path.exists() else None
+        prepline.run(flow)
+        expected = read(path)
+        path.write_bytes(before) if before else path.unlink()
+        result = on_spark(flow)
+        return expected, read(path), result
+
+    return run
+
+
+@pytest.fixture
+def rows():
+    def read(path):
+        with path.open(encoding="utf-8", newline="") as file:
+            return list(csv.reader(file))
+
+    return read
