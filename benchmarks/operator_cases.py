@@ -1,4 +1,4 @@
-"""What bench_operators.py measures: a node's settings, and SQL that gives the same rows.
+"""Each operator once: a node's settings, and SQL that gives the same rows.
 
 In the SQL, `n` is a row's place in its file. The SQL sorts only where DuckDB would lose that order,
 and makes none of the checks that an operator makes for a value that would be lost.
@@ -33,6 +33,12 @@ def _grouping(settings: str, sql: str) -> Case:
     return Case(settings, sql, ("lines",), has_order=False)
 
 
+SUBFLOW = """\
+prepline: 1
+nodes:
+  given: {type: enter_data, columns: [l_quantity]}
+  large: {type: filter, input: given, where: l_quantity > 24}
+"""
 BY_CUSTOMER = "PARTITION BY o_custkey ORDER BY o_orderdate, n"
 CASES = {
     "filter": Case(
@@ -197,6 +203,26 @@ CASES = {
         "{rule: range, column: l_quantity, min: 1, max: 50}]",
         f"SELECT {LINES} FROM lines "
         "WHERE if(l_orderkey IS NULL OR l_quantity NOT BETWEEN 1 AND 50, error('bad row'), true)",
+        ("lines",),
+    ),
+    "enter_data": Case(
+        "type: join, left: orders, right: days, keys: [{left: o_orderpriority, right: priority}]",
+        f"SELECT {ORDERS}, priority, days::BIGINT AS days FROM orders "
+        "JOIN (VALUES ('1-URGENT', 1), ('2-HIGH', 3)) AS days(priority, days) "
+        "ON o_orderpriority = priority",
+        has_order=False,
+        before={
+            "days": "type: enter_data, columns: [priority, days], "
+            "rows: [[1-URGENT, 1], [2-HIGH, 3]]"
+        },
+    ),
+    "chart": _grouping(
+        "type: chart, input: lines, kind: bar, x: l_shipmode, y: l_quantity",
+        'SELECT l_shipmode, sum(l_quantity) AS "sum of l_quantity" FROM lines GROUP BY ALL',
+    ),
+    "subflow": Case(
+        "type: subflow, path: large.flow.yaml, inputs: {given: lines}",
+        f"SELECT {LINES} FROM lines WHERE l_quantity > 24",
         ("lines",),
     ),
 }

@@ -75,7 +75,7 @@ def test_a_guard_far_down_a_chain_does_not_compute_all_of_it_again(folder):
     statements = statements_of_a_run(chain_of_checks(folder, 30))
     assert max(sql.count("MATERIALIZED") for sql in statements) < 15
     assert folder.read_csv("out.csv") == [["id"], ["31"], ["30"]]
-    with pytest.raises(prepline.PreplineError, match='"n32".*such as "30"'):
+    with pytest.raises(prepline.PreplineError, match=r'"n32".*such as "30"'):
         prepline.run(chain_of_checks(folder, 40))
 
 

@@ -15,6 +15,7 @@ import duckdb
 from prepline import trees
 from prepline.columns import Column
 from prepline.engines.jobs import current_job
+from prepline.engines.limits import OUT_OF_MEMORY, limits_of
 from prepline.engines.scratch import Scratch
 from prepline.errors import Cancelled, PreplineError
 from prepline.project import Project
@@ -48,6 +49,8 @@ class EngineError(PreplineError):
         self.details = str(error)
         # The quoted SQL and the list of overloads are about generated code, not the user's.
         message = re.split(r"\n\s*(?:LINE \d+:|Candidate functions:)", self.details)[0]
+        if self.category == "OutOfMemory":
+            message = f"{OUT_OF_MEMORY} ({message.partition('Possible solutions')[0].strip()})"
         super().__init__(" ".join(re.sub(r"^[\w ]+ Error: ", "", message).split()))
 
 
@@ -68,6 +71,7 @@ class DuckDB:
     def __init__(
         self, project: Project, time_zone: str = "UTC", memory_limit: int | None = None
     ) -> None:
+        limits = limits_of(project)
         self._scratch = Scratch()
         self.scratch = self._scratch.path
         self._numbers = itertools.count(1)
@@ -77,6 +81,7 @@ class DuckDB:
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
+                **limits,
             }
         )
         reach = (self.scratch, *project.reach)

@@ -1,4 +1,4 @@
-"""Whether a step's rows leave the engine in their order by themselves, so that no sort is needed."""
+"""Whether a step's rows come in their order by themselves, so that no sort is needed."""
 
 import json
 from collections.abc import Iterator
