@@ -1,4 +1,4 @@
-"""An operator's case or chain as a job from Parquet to Parquet: a flow, and SQL that does the same."""
+"""A case or chain as a job from Parquet to Parquet: a flow, and SQL that does the same."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence

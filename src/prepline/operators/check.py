@@ -197,6 +197,14 @@ class Check(Operator):
         ).where(trees.negated(fails) if port == MAIN else fails, copy=False)
         return Built(query, rows.order, tuple(guards))
 
+    def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
+        if port != MAIN:
+            return "it breaks no rule"
+        found = [(rule, failure) for rule in self.rules for failure in rule.failures(node, row)]
+        broken = [f.reason for _, f in found if node.rows(row.select(f.test))[0][0]]
+        repeats = [f.reason for rule, f in found if rule.rule == "unique"]  # one row cannot show it
+        return f"it breaks a rule: {'; '.join(broken) or ' or '.join(repeats)}"
+
 
 def _flagged(rows: Relation, failures: list[Failure]) -> exp.Select:
     flags = enumerate(failures)
