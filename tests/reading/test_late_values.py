@@ -250,6 +250,17 @@ def test_a_late_value_among_many_columns(read):
     assert (table.body[-1][-2:], table.kinds.count("decimal")) == (["1", "1.5"], 1)
 
 
+def test_late_values_in_different_rows_of_very_many_columns(read):
+    def row(late_column):
+        return ",".join("1.5" if n == late_column else "1" for n in range(110)) + ",x\n"
+
+    header = ",".join(f"n{number}" for number in range(111)) + "\n"
+    content = header + row(None) * 50 + "".join(map(row, range(0, 110, 5)))
+    table = read(content.encode()[:-2] + b"M\xfcller\n")
+    assert table.kinds == ["decimal", *["integer"] * 4] * 22 + ["text"]
+    assert table.body[-1][-6:] == ["1.5", "1", "1", "1", "1", "Müller"]
+
+
 def test_a_misfit_near_the_start_is_settled_without_the_rest(folder, monkeypatch):
     monkeypatch.setattr("prepline.connectors.readers.settling.FIRST_ROWS", 2000)
     content = late("1", "2.5", rows=1500) + "1,a\n" * 20_000 + "n/k,z\n"

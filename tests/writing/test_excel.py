@@ -8,6 +8,8 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 from support import cells
 
+import prepline
+
 DATA = "path: book.xlsx, sheet: Data"
 
 
@@ -72,6 +74,26 @@ def test_values_are_cells_of_their_kind_or_else_text(writing):
         ],
     ]
     assert writing.read("new.xlsx") == writing.read("in.csv")
+
+
+def test_many_columns_of_each_type_keep_their_places(folder):
+    values = ["7", "a<b", "2025-01-31", "2.5", None]
+    names = [f"c{n}" for n in range(100)]
+    row = [
+        value and f"{n}{value}" if n % 5 in (0, 1, 3) else value
+        for n, value in enumerate(values * 20, 10)
+    ]
+    flow = folder.flow(
+        """
+        nodes:
+          rows: {type: source, path: wide.csv}
+          save: {type: output, input: rows, path: wide.xlsx}
+          back: {type: source, path: wide.xlsx}
+        """,
+        wide=",".join(names) + "\n" + ",".join(cell or "" for cell in row),
+    )
+    prepline.run(flow)
+    assert folder.rows("back") == [names, row]
 
 
 def test_control_characters_survive(writing):

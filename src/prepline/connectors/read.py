@@ -155,7 +155,8 @@ def _open(
             return declaring(source, settings, site)
         parts, empty = _parts(files, formats, layout, settings, site)
         verdicts = Verdicts(parts, settings, Learnt(notices=(*notices, *empty)))
-        return Newest(Knowledge(site.engine, shown, parts, verdicts).at_first_sight())
+        known = Knowledge(site.engine, shown, parts, verdicts, is_watched=site.is_for_previews)
+        return Newest(known.at_first_sight())
 
     opened = latest(site, key, (files, notices), make)
     return opened.source if isinstance(opened, Newest) else opened

@@ -132,6 +132,8 @@ class _Guess:
 
 
 class SqliteReader(TableReader):
+    guesses_types = True
+
     def __init__(
         self, engine: DuckDB, identity: str, path: Path, shown: str, table: str | None
     ) -> None:

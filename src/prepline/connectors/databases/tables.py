@@ -49,6 +49,7 @@ class TableReader(ABC):
     """One state of a table, with all that has been fetched from it and learnt about it."""
 
     dialect: ClassVar[str] = "duckdb"  # of the conditions that `fetch` is given
+    guesses_types: ClassVar[bool] = False  # from the values, as the database does not enforce any
     size: int
     estimated_rows: int | None = None
     read_at: datetime | None = None
@@ -118,6 +119,10 @@ class TableSource(Source):
         self.identity = repr((reader.identity, self.columns))
         self.size, self.estimated_rows = reader.size, reader.estimated_rows
         self.read_at = reader.read_at
+        self.detected: dict[str, object] = {}
+        if reader.guesses_types:
+            sure = (c for c in self.columns if not (c.is_empty or c.doubt or c.type == "BLOB"))
+            self.detected["types"] = {column.name: column.kind for column in sure}
 
     def query(self, used: Collection[str], first: int | None = None) -> exp.Query:
         return self._fetched(used, first, None)

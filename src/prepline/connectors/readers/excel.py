@@ -10,6 +10,7 @@ from types import NoneType
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -140,7 +141,7 @@ class Sheet(Part):
         self.notices += renamed + header.notices_about_rows(empty_rows, last, shown)
 
     def _store(self, columns: Sequence[Sequence[Any]], mark: str, site: Site) -> None:
-        arrays, texts, filled = {}, [], []
+        arrays, texts = {}, []
         for index, column in enumerate(columns):
             name, types = field_name(index), set(map(type, column)) - {NoneType}
             if float in types and (len(types) == 1 or _has_fractions(column)):
@@ -149,16 +150,11 @@ class Sheet(Part):
                 arrays[name] = pa.array(column, arrow_type)
             else:
                 arrays[name] = pa.array(_texts(column, mark), pa.string())
-            cell = trees.column(name)
-            text = _number_text(cell, mark) if types == {float} else trees.cast(cell, "VARCHAR")
-            texts.append(trees.named(trees.call("nullif", text, trees.text("")), name))
-            is_text = arrays[name].type == pa.string()
-            value = trees.call("trim", cell.copy(), trees.text(header.BLANKS)).neq("")
-            filled.append(
-                (value if is_text else trees.negated(trees.is_null(cell.copy())), exp.true())
-            )
+            if types == {float} and _are_whole(arrays[name]):
+                arrays[name] = arrays[name].cast(pa.int64())
+            texts.append(trees.named(_as_text(trees.column(name), arrays[name].type, mark), name))
         query = trees.select(texts, trees.table("cells"))
-        sql = trees.to_sql(query.where(case(*filled), copy=False))
+        sql = trees.to_sql(query.where(_has_values(arrays), copy=False))
         self._table = site.engine.store(sql, cells=pa.table(arrays))
         sampled = site.engine.rows(f"FROM {self._table.sql} LIMIT {CELLS_SAMPLED // len(columns)}")
         self.sample = parts.tally(list(zip(*sampled, strict=True)) or [()] * len(columns), [None])
@@ -171,6 +167,26 @@ class Sheet(Part):
 
 def _has_fractions(column: Sequence[Any]) -> bool:
     return any(type(cell) is float and not cell.is_integer() for cell in column)
+
+
+def _are_whole(numbers: pa.Array) -> bool:
+    is_small = pc.less_equal(pc.abs(numbers), float(LARGEST_EXACT))
+    return bool(pc.all(pc.and_(pc.equal(pc.trunc(numbers), numbers), is_small)).as_py())
+
+
+def _as_text(cell: exp.Expr, type: pa.DataType, mark: str) -> exp.Expr:
+    if type == pa.string():
+        return trees.call("nullif", cell, trees.text(""))
+    return _number_text(cell, mark) if type == pa.float64() else trees.cast(cell, "VARCHAR")
+
+
+def _has_values(arrays: dict[str, pa.Array]) -> exp.Expr:
+    if any(array.type != pa.string() and not array.null_count for array in arrays.values()):
+        return exp.true()
+    row = trees.call("concat", *map(trees.column, arrays))
+    first = trees.cast(trees.column(next(iter(arrays))), "VARCHAR")
+    rest = trees.call("trim", row, trees.text(header.BLANKS)).neq("")
+    return case((first >= "!", exp.true()), otherwise=rest)
 
 
 def _number_text(number: exp.Expr, mark: str) -> exp.Expr:

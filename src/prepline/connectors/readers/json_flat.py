@@ -51,7 +51,8 @@ class Flat:
         self.copy, self.keys, self.rows, self.longest = Copy(site), list[Key](), 0, 0
         self.sample: list[dict[str, Any]] = []
         self.is_whole, self.root, self._file = False, Key(""), text.file
-        records = Records(text, holder)
+        # A list inside an object is read in one go, so the copy measures how far the rows have got.
+        records, written = Records(text, holder), 0
         try:
             with self.copy.path.open("w", encoding="utf-8") as target:
                 for record in records:
@@ -59,11 +60,14 @@ class Flat:
                     self._add(
                         record if type(record) is tuple else (("value", record),), self.root, row
                     )
-                    self.longest = max(self.longest, target.write(_ENCODE(row) + "\n"))
+                    length = target.write(_ENCODE(row) + "\n")
+                    self.longest, written = max(self.longest, length), written + length
                     self.rows += 1
                     if budget:
                         self.sample.append(row)
-                    if self.rows == rows or (budget and records.characters_read > budget):
+                    if self.rows == rows or (
+                        budget and min(records.characters_read, written) > budget
+                    ):
                         break
                 else:
                     self.is_whole = True

@@ -39,6 +39,12 @@ def columns_option(types: Iterable[tuple[str, str]]) -> exp.Expr:
     return option("columns", exp.Struct(expressions=pairs))
 
 
+def each_of(values: Iterable[exp.Expr], name: str, result: exp.Expr) -> exp.Expr:
+    """A list of `result`, with each value as the column `name`. It is planned only once."""
+    function = exp.Lambda(this=result, expressions=[trees.name(name)], colon=True)
+    return trees.call("list_transform", exp.Array(expressions=list(values)), function)
+
+
 def failure(message: str) -> exp.Expr:
     return trees.call("error", trees.text(message))
 

@@ -10,15 +10,17 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import EMPTY, Column, digits
 from prepline.connectors.readers.cells import survey
-from prepline.connectors.readers.parts import Part
+from prepline.connectors.readers.parts import Part, each_of
 from prepline.connectors.readers.typed import check_declared
 from prepline.connectors.readers.verdicts import Key, Learnt, Verdicts
 from prepline.engines.duckdb import DuckDB, EngineError
 from prepline.errors import Notice, PreplineError, plural, raise_all
 from prepline.expressions.declared import Ambiguous, Answers, ask, where
+from prepline.expressions.reading import Reading
 
 EXAMPLES_TAKEN = 10
 FIRST_ROWS = 150_000
+MOST_ASKED_APART = 100  # columns; a question for each of many takes seconds to plan
 _NOT_ABOUT_THE_DATA = ("IO", "OutOfMemory", "Permission", "Fatal", "Internal", "Binder", "Parser")
 Misfits = dict[Key, list[str]]
 
@@ -32,6 +34,7 @@ class Knowledge:
     parts: Sequence[Part]
     verdicts: Verdicts
     checked: frozenset[str] = frozenset()
+    is_watched: bool = True  # someone may have seen the types, so a change needs a word
 
     @property
     def unchecked(self) -> frozenset[str]:
@@ -120,9 +123,34 @@ class Knowledge:
             longest = trees.call("arg_max", text.copy(), length, count)
             return {"values": where(longest, trees.negated(reading.fits(text)))}
 
-        keys = (key for key in self.verdicts.readings if key[1] in names)
+        keys = [key for key in self.verdicts.readings if key[1] in names]
+        if len(keys) > MOST_ASKED_APART and not (keys := self._suspects(keys, first)):
+            return {}
         answers = self._ask(keys, questions, first)
         return {key: values for key in answers if (values := answers[key].get("values"))}
+
+    def _suspects(self, keys: list[Key], first: int | None) -> list[Key]:
+        """Some columns with a misfit, if any has one. One test serves all that are read alike."""
+        readings, text = self.verdicts.readings, trees.column("text")
+        groups: dict[tuple[str, Reading], list[Key]] = {}
+        for key in keys:
+            groups.setdefault((key[0], readings[key]), []).append(key)
+        led_by = {group[0]: group for group in groups.values()}
+
+        def questions(key: Key) -> dict[str, exp.Expr]:
+            if key not in led_by:
+                return {}
+            texts = (trees.column(name) for _, name in led_by[key])
+            tests = each_of(texts, "text", readings[key].fits(text))
+            return {"fits": trees.call("min", tests, trees.number(EXAMPLES_TAKEN))}
+
+        answers = self._ask(keys, questions, first)
+        return [
+            key
+            for leader, group in led_by.items()
+            for key, *fits in zip(group, *answers[leader]["fits"] or (), strict=True)
+            if not all(fits)
+        ]
 
     def _knowing(self, learnt: Learnt) -> "Knowledge":
         old, new = self.verdicts, Verdicts(self.parts, self.verdicts.settings, learnt)
@@ -147,7 +175,7 @@ class Knowledge:
         if stuck := {k: guessed[k][0] for k in guessed if new.readings[k] == old.readings[k]}:
             learnt = replace(learnt, refused={**learnt.refused, **stuck})
             new = self._knowing(learnt).verdicts
-        if not all(part.is_whole for part in self.parts):
+        if self.is_watched and not all(part.is_whole for part in self.parts):
             learnt = replace(learnt, notices=(*learnt.notices, *_changes(old, new, guessed)))
         return self._knowing(learnt)
 

@@ -16,7 +16,7 @@ from prepline.columns import POSITION, Column, family, kind_of
 from prepline.connectors.readers import stacking
 from prepline.connectors.readers.cells import Run, cells_of, runs_of
 from prepline.connectors.readers.files import short_names
-from prepline.connectors.readers.parts import Part, failure
+from prepline.connectors.readers.parts import Part, each_of, failure
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.settling import Knowledge
 from prepline.connectors.source import Source
@@ -24,7 +24,7 @@ from prepline.errors import Notice
 from prepline.expressions.reading import Reading, case
 from prepline.expressions.spellings import DAY_FIRST_FORMATS, MONTH_FIRST_FORMATS
 
-MOST_NOTICES = 40
+MOST_NOTICES = 12  # of each kind
 MOST_CHECKED_APART = 12
 
 
@@ -70,9 +70,8 @@ class TextSource(Source):
             for own in part.names
             if (name := self.verdicts.names[own.lower()]) != own
         ]
-        if (more := len(about_files) - MOST_NOTICES) > 0:
-            about_files[MOST_NOTICES:] = [Notice(f"there are {more:,} more notices like these.")]
-        return (*self.verdicts.learnt.notices, *about_files, *self.verdicts.notices)
+        kinds = (self.verdicts.learnt.notices, about_files, self.verdicts.notices)
+        return tuple(notice for notices in kinds for notice in _first_few(notices))
 
     @cached_property
     def detected(self) -> dict[str, Any]:
@@ -153,12 +152,15 @@ class TextSource(Source):
         return source.identity != self.identity
 
 
+def _first_few(notices: Sequence[Notice]) -> list[Notice]:
+    if (more := len(notices) - MOST_NOTICES) <= 1:
+        return list(notices)
+    return [*notices[:MOST_NOTICES], Notice(f"there are {more:,} more notices like these.")]
+
+
 def _tests(reading: Reading, texts: list[exp.Expr]) -> list[exp.Expr]:
     """A test for each column runs quickest, but hundreds of them take seconds to plan."""
     if len(texts) <= MOST_CHECKED_APART:
         return [reading.fits(text) for text in texts]
-    fits = exp.Lambda(
-        this=reading.fits(trees.column("text")), expressions=[trees.name("text")], colon=True
-    )
-    listed = exp.Array(expressions=[text.copy() for text in texts])
-    return [trees.call("list_bool_and", trees.call("list_transform", listed, fits))]
+    tests = each_of((text.copy() for text in texts), "text", reading.fits(trees.column("text")))
+    return [trees.call("list_bool_and", tests)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from sqlglot import exp
@@ -72,12 +73,21 @@ class Edits:
         """A cell whose value stays the same is left out, so that it keeps its spelling."""
         if not (self.counts.updated or self.counts.deleted):
             return
-        names = [column.name for column in self.columns]
-        sql = self.changed_sql(*map(spell, self.columns), *map(self._differs, self.columns))
+        columns = self._changing()
+        names = [column.name for column in columns]
+        sql = self.changed_sql(*map(spell, columns), *map(self._differs, columns))
         for batch in batches(self.engine, sql):
             for number, goes, *cells in zip(*(c.to_pylist() for c in batch.columns), strict=True):
                 marked = zip(names, cells, cells[len(names) :], strict=False)
                 yield number, None if goes else {n: cell for n, cell, differs in marked if differs}
+
+    def _changing(self) -> list[Column]:
+        """Spelling a column is slow to plan, and an update often changes few of many."""
+        assert self._classified
+        query = given(*(trees.call("bool_or", self._differs(column)) for column in self.columns))
+        query = query.where(has_change(changes.UPDATE), copy=False)
+        (differs,) = self.engine.rows(over(query, **{GIVEN: self._classified}))
+        return list(compress(self.columns, differs))
 
     def _differs(self, new: Column) -> exp.Expr:
         present = self._present[new.name]

@@ -3,12 +3,14 @@
 import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import POSITION, ZONED, Column, digits
 from prepline.connectors.fitting import Check, as_text, quoted
+from prepline.connectors.readers.parts import each_of
 from prepline.connectors.rows import GIVEN, given, over
 from prepline.connectors.writers.xlsx.markup import LOOKS_ESCAPED, letters
 from prepline.engines.duckdb import DuckDB, Table
@@ -20,6 +22,7 @@ MOST_COLUMNS = 16_384
 MOST_CHARACTERS = 32_767
 MOST_DIGITS = 15
 _CELLS_IN_A_PIECE = 100_000
+_MOST_SPELT_APART = 12
 _MILLISECONDS_IN_A_DAY = 86_400_000
 _TEXT_START, _TEXT_END = ' t="inlineStr"><is><t xml:space="preserve">', "</t></is></c>"
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -38,24 +41,24 @@ def require_room(rows: int, columns: int) -> None:
 
 
 def checks(columns: Sequence[Column]) -> list[Check]:
-    return [_fits_a_cell(column.name) for column in columns if column.kind not in _NEVER_LONG]
-
-
-def _fits_a_cell(name: str) -> Check:
-    text = as_text(trees.column(name))
+    names = [column.name for column in columns if column.kind not in _NEVER_LONG]
+    texts, text = [as_text(trees.column(name)) for name in names], trees.column("text")
     # Excel counts a character beyond the first 65,536 twice.
-    pattern, twice = trees.text(r"[\x{10000}-\x{10FFFF}]"), trees.text("xx")
-    units = trees.call(
-        "length", trees.call("regexp_replace", text, pattern, twice, trees.text("g"))
-    )
+    doubling = map(trees.text, (r"[\x{10000}-\x{10FFFF}]", "xx", "g"))
+    units = trees.call("length", trees.call("regexp_replace", text, *doubling))
     may_be_long = trees.call("strlen", text.copy()) > MOST_CHARACTERS
-    return Check(
-        given(text.copy()).where(exp.Case().when(may_be_long, units > MOST_CHARACTERS)),
-        lambda row: (
+    too_long = exp.Case().when(may_be_long, exp.Case().when(units > MOST_CHARACTERS, text.copy()))
+    found = trees.select([exp.Star()], given(trees.named(each_of(texts, "text", too_long), "long")))
+
+    def explain(row: Sequence[Any]) -> str:
+        name, value = next(pair for pair in zip(names, row[0], strict=True) if pair[1])
+        return (
             f'a cell holds {MOST_CHARACTERS:,} characters, but column "{name}" has a longer value, '
-            f"{quoted(row[0])}. Shorten it with a formula, or write CSV or Parquet."
-        ),
-    )
+            f"{quoted(value)}. Shorten it with a formula, or write CSV or Parquet."
+        )
+
+    has_one = trees.call("list_count", trees.column("long")) > 0
+    return [Check(found.where(has_one, copy=False), explain)] if names else []
 
 
 def is_date(column: Column) -> bool:
@@ -92,17 +95,45 @@ def rows(
     is_1904: bool,
 ) -> Iterator[str]:
     """The XML of the table's rows, in pieces. `placed` has each column and its style, by place."""
-    number = as_text(trees.column(POSITION) + first_row)
+    number = trees.column("number")
+    values, contents = _contents([column for column, _ in placed.values()], is_1904)
+    filled = given(trees.named(as_text(trees.column(POSITION) + first_row), "number"), *values)
     row = [
-        _joined(f'<c r="{letters(place)}', number, f'" s="{style}"', content(column, is_1904))
+        _joined(f'<c r="{letters(place)}', number, f'" s="{style}"', contents[column.name])
         for place, (column, style) in sorted(placed.items())
     ]
     xml = trees.call("concat", _joined('<row r="', number, '">'), *row, trees.text("</row>"))
     with engine.connection() as connection:
-        connection.execute(over(given(xml), **{GIVEN: table}))
+        connection.execute(over(trees.select([xml], filled), **{GIVEN: table}))
         while piece := connection.fetchmany(max(_CELLS_IN_A_PIECE // len(placed), 1)):
             current_job().check()
             yield "".join(text for (text,) in piece)
+
+
+def _contents(columns: list[Column], is_1904: bool) -> tuple[list[exp.Expr], dict[str, exp.Expr]]:
+    """Values to select, and where among them each column's `content` is.
+
+    Hundreds of such expressions take seconds to plan, so many columns of one type share one.
+    """
+    by_type: dict[str, list[Column]] = {}
+    for column in columns:
+        by_type.setdefault(column.type, []).append(column)
+    values: list[exp.Expr] = []
+    contents: dict[str, exp.Expr] = {}
+    for type, alike in by_type.items():
+        if len(alike) > _MOST_SPELT_APART:
+            cells = (trees.column(column.name) for column in alike)
+            listed = trees.column(f"v{len(values)}")
+            values.append(each_of(cells, "cell", content(Column("cell", type), is_1904)))
+            for place, column in enumerate(alike, 1):
+                contents[column.name] = trees.call(
+                    "list_extract", listed.copy(), trees.number(place)
+                )
+        else:
+            for column in alike:
+                contents[column.name] = trees.column(f"v{len(values)}")
+                values.append(content(column, is_1904))
+    return [trees.named(value, f"v{n}") for n, value in enumerate(values)], contents
 
 
 def content(column: Column, is_1904: bool) -> exp.Expr:
