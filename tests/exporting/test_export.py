@@ -102,9 +102,9 @@ def test_a_file_is_read_as_prepline_reads_it(folder, name):
 
 
 def test_several_files_are_united_and_can_be_named_from_the_flow(folder, monkeypatch):
-    for name, text in {"1": "a,b\n1,x\n", "2": "a,b\n2.5,y\n", "3": "c,a\nz,3\n"}.items():
+    for name, text in {"1": "a,b\n1,x\n", "2": "a,b\n2.5,y\nNA,NA\n", "3": "c,a\nz,3\n"}.items():
         folder.write(f"months/{name}.csv", text)
-    flow = folder.flow(ONE_SOURCE % "months, file_column: file")
+    flow = folder.flow(ONE_SOURCE % "months, file_column: file, null_values: [NA]")
     sql = export_sql(flow, relative_paths=True).sql
     assert str(folder.path) not in sql
     monkeypatch.chdir(folder.path)

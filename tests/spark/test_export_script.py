@@ -48,7 +48,9 @@ def test_files_joins_totals_and_order(folder, spark):
             how: left
             keys: [{left: customer, right: id}]
             expect: many_to_one
-          aimed: {type: join, left: named, right: goals, how: left, keys: [{left: customer, right: customer}]}
+          aimed:
+            {type: join, how: left, left: named, right: goals,
+             keys: [{left: customer, right: customer}]}
           totals:
             type: aggregate
             input: aimed

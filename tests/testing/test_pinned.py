@@ -17,10 +17,11 @@ import prepline
 from prepline import PreplineError
 from prepline.flow.edits import edited
 from prepline.flow.edits.names import RenameNode, RenameVariable
+from prepline.preview.result import Result
 from prepline.project import Project
 from prepline.testing.difference import difference
 from prepline.testing.fixture import Expected, Fixture
-from prepline.testing.pinning import pin_test
+from prepline.testing.pinning import pin_shown, pin_test
 from prepline.testing.renames import follow_renames
 from prepline.testing.running import run_tests
 
@@ -184,6 +185,21 @@ def test_a_total_of_too_many_rows_is_refused_or_reduced_with_its_joins_intact(fo
     amounts = [float(row[2]) for row in pinned.fixture.sources["orders"].rows]
     assert pinned.fixture.expected.rows == [["name 001", f"{sum(amounts):.2f}"]]
     assert "not the real ones" in pinned.summary
+
+
+def test_the_rows_of_an_answer_that_is_not_exact_are_pinned_as_shown(folder):
+    flow = shop(folder, orders=100_000, customers=1000)
+    with prepline.Previewer() as previewer:
+
+        def pinned_and_shown(node, scan):
+            preview = previewer.preview(flow, node, scan=scan)
+            assert preview.fidelity != "exact"
+            fixture = pin_shown(Result(previewer, flow, preview, scan=scan), range(3, 5)).fixture
+            return fixture.expected.rows, preview.text_rows()[2:4]
+
+        for node, scan in (("large", "auto"), ("totals", 50)):
+            pinned, shown = pinned_and_shown(node, scan)
+            assert [row for row in pinned if row in shown] == shown
 
 
 def test_databases_and_the_sources_of_subflows_are_stood_in_for(folder):

@@ -13,7 +13,7 @@ from prepline.flow.edits.clipboard import copied
 from prepline.flow.edits.draft import ColumnsOf
 from prepline.flow.edits.history import History
 from prepline.server.access import needs
-from prepline.server.context import Studio, TheDocument, TheStudio
+from prepline.server.context import Studio, TheDocument, TheStudio, TheUser
 from prepline.server.documents import Document
 from prepline.server.messages import Message, TriedValues
 from prepline.server.views import FlowView, Status, status_of, view_of
@@ -66,31 +66,31 @@ def flow_status(document: TheDocument) -> Status:
 
 @router.post("/edit")
 @needs("editor")
-def edit_flow(body: Edits, document: TheDocument, studio: TheStudio) -> FlowView:
+def edit_flow(body: Edits, document: TheDocument, studio: TheStudio, user: TheUser) -> FlowView:
     columns_of = columns_finder(studio, body.variables)
-    before = document.flow_at(body.revision)
-    version, added = document.edit(body.revision, body.edits, columns_of, body.merge)
+    before = document.flow
+    version, added = document.edit(body.revision, body.edits, columns_of, body.merge, user.name)
     follow_renames(before, version.flow, studio.project)
     return view_of(version, added)
 
 
 @router.post("/undo")
 @needs("editor")
-def undo(body: AtRevision, document: TheDocument, studio: TheStudio) -> FlowView:
-    return _travelled(document, body.revision, History.undo, studio)
+def undo(body: AtRevision, document: TheDocument, studio: TheStudio, user: TheUser) -> FlowView:
+    return _travelled(document, body.revision, History.undo, studio, user.name)
 
 
 @router.post("/redo")
 @needs("editor")
-def redo(body: AtRevision, document: TheDocument, studio: TheStudio) -> FlowView:
-    return _travelled(document, body.revision, History.redo, studio)
+def redo(body: AtRevision, document: TheDocument, studio: TheStudio, user: TheUser) -> FlowView:
+    return _travelled(document, body.revision, History.redo, studio, user.name)
 
 
 def _travelled(
-    document: Document, revision: int, step: Callable[[History], None], studio: Studio
+    document: Document, revision: int, step: Callable[[History], None], studio: Studio, by: str
 ) -> FlowView:
     before = document.flow_at(revision)
-    version = document.travel(revision, step)
+    version = document.travel(revision, step, by)
     follow_renames(before, version.flow, studio.project)
     return view_of(version)
 
