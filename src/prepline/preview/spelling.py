@@ -15,6 +15,8 @@ def _database() -> duckdb.DuckDBPyConnection:
 
 
 def text_rows(table: "pa.Table") -> list[list[str | None]]:
+    if not table.num_columns:  # the engine has no such tables
+        return [[] for _ in range(table.num_rows)]
     zones = (getattr(field.type, "tz", None) for field in table.schema)
     with _database().cursor() as connection:
         if zone := next(filter(None, zones), None):

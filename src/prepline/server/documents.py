@@ -222,8 +222,8 @@ class Document:
     def _require(self, revision: int) -> None:
         if revision != self._revision:
             raise OutOfDate(
-                "the flow was changed by a colleague, or in another tab or program, so this was not done. "
-                "Look at the new version, and try again."
+                "the flow was changed by a colleague, or in another tab or program, so this was "
+                "not done. Look at the new version, and try again."
             )
 
     def _changed(self) -> None:

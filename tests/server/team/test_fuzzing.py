@@ -24,6 +24,7 @@ NO_LIMITS = "[server]\nrequests_per_minute = 1000000\nsign_in_attempts = 100000"
 def team(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("team"), NO_LIMITS, ["admin"]) as team:
         team.folder.flow(FLOW, a="n,text\n1,one\n2,two\n")
+        team.folder.write("plain.flow.yaml", f"prepline: 1\n{FLOW}")  # never fuzzed
         team.accounts.invite("someone", "viewer")
         admin = team.client("admin")
         admin.post("/api/v1/versions", params={"flow": "flow.yaml"}, json={}).raise_for_status()
@@ -88,3 +89,11 @@ def test_bodies_that_schemathesis_cannot_make_are_refused_too(team, body):
         "/api/flow/copy?flow=flow.yaml", content=body, headers=as_json
     )
     assert reply.is_client_error
+
+
+@pytest.mark.parametrize("what", ["page", "search", "sketch", "profile", "download"])
+def test_asking_for_no_columns_is_no_server_error(team, what):
+    body = {"offset": 0, "limit": 2, "text": "o", "format": "csv", "all_rows": False, "columns": []}
+    with team.socket(admin := team.client("admin")) as socket:
+        key = ask(socket, "a", "plain.flow.yaml")["key"]
+        assert not admin.post(f"/api/results/{key}/{what}", json=body).is_server_error
