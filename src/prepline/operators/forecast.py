@@ -151,7 +151,7 @@ class Forecast(Operator):
         self, rows: list[tuple[Any, ...]], notices: list[Notice]
     ) -> Iterator[tuple[Any, ...]]:
         try:
-            from prepline.operators.smoothing import predict
+            from prepline.engines.smoothing import predict
         except ImportError:
             raise missing_extra("forecast", "A forecast") from None
         groups = [list(members) for _, members in groupby(rows, lambda row: row[0])]
