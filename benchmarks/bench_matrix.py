@@ -4,6 +4,7 @@ Python is held against hand-written DuckDB, and the others against Python plus a
 SHAPES=wide,deep in the environment runs only those.
 """
 
+import gc
 import io
 import os
 import time
@@ -124,9 +125,11 @@ def run(bench: Bench) -> None:
     for _, job in jobs(bench, "small"):
         job.through_python().take_sample()  # imports the operator
     with served(bench) as client:
+        gc.freeze()  # or Python would be timed looking for garbage among the server's objects
         for shape in shapes:
             for name, job in jobs(bench, shape):
                 figures += measure(bench, client, f"{name}, {shape}", job)
+    gc.unfreeze()
     ranked = sorted(figures, reverse=True)
     print(f"\nThe worst of {len(ranked)}; the median is {median(f.ratio for f in ranked):.2f}x")
     for place, figure in enumerate(ranked):

@@ -73,7 +73,12 @@ class Clean(Operator):
         outputs = aliased({new: trees.column(old) for new, old in names.items()})
         query = trees.select([*outputs, *map(trees.column, rows.order.columns)], work.rows)
         doubts = {new: doubt for new, old in names.items() if (doubt := work.columns[old].doubt)}
-        return Built(query, rows.order, tuple(work.guards), doubts=doubts)
+        columns = [
+            *(Column(new, work.columns[old].type) for new, old in names.items()),
+            *rows.hidden,
+        ]
+        known = columns if work.gives_only_text else []
+        return Built(query, rows.order, tuple(work.guards), doubts=doubts, columns=known)
 
     def _new_names(self, names: list[str]) -> dict[str, str]:
         """Each new name, with the old."""
@@ -103,6 +108,7 @@ class _Work:
         self.rows: exp.Expr = rows.table()
         self.columns = {column.name: column for column in rows.columns}
         self.guards: list[Guard] = []
+        self.gives_only_text = True  # then the engine need not be asked for types
         self._is_strict = is_strict
 
     def apply(self, step: Step, setting: str) -> None:
@@ -121,6 +127,7 @@ class _Work:
         if values := aliased(changed):
             self.rows = trees.select([exp.Star(replace=values)], self.rows)
         for name, result in results.items():
+            self.gives_only_text &= result.type == "VARCHAR"
             is_still_in_doubt = result.type == "VARCHAR" and step.action != "extract"
             doubt = self.columns[name].doubt if is_still_in_doubt else None
             self.columns[name] = replace(self.columns[name], type=result.type, doubt=doubt)

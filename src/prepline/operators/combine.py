@@ -57,7 +57,7 @@ class Combine(Operator):
             values = (_as(by_name[c.name.lower()].get(rows.name), c) for c in columns)
             arms.append(rows.select(*values, *_order_values(inputs, number)))
         guards = _floats_keep_every_digit(inputs, {c.name.lower(): c for c in columns})
-        return Built(_union_all(arms), order, tuple(guards))
+        return Built(_union_all(arms), order, tuple(guards), columns=_if_alike(inputs, order))
 
     def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
         if self.how == "intersect":
@@ -109,6 +109,16 @@ def _as(own: Column | None, wanted: Column) -> exp.Expr:
     return trees.named(
         value if own.type == wanted.type else trees.cast(value, wanted.type), wanted.name
     )
+
+
+def _if_alike(inputs: list[Relation], order: Order) -> list[Column]:
+    """The columns of a union whose inputs all have the same ones, and otherwise none."""
+    first = inputs[0].columns
+    if any(rows.columns != first for rows in inputs):
+        return []
+    hidden = [{column.name: column.type for column in rows.hidden} for rows in inputs]
+    own = (types[n] for rows, types in zip(inputs, hidden, strict=True) for n in rows.order.columns)
+    return [*first, *map(Column, order.columns, ["INTEGER", *own])]
 
 
 def _stacked_order(inputs: list[Relation]) -> Order:

@@ -47,17 +47,19 @@ def as_text(value: exp.Expr) -> exp.Expr:
     return trees.cast(value.copy(), "VARCHAR")
 
 
-def trimmed(value: exp.Expr, part_of: exp.Expr | None = None) -> exp.Expr:
+def has_breaks(text: exp.Expr) -> exp.Expr:
+    """Whether it holds a tab or a line break."""
+    tests = (exp.Contains(this=text.copy(), expression=trees.text(mark)) for mark in "\t\r\n")
+    return exp.or_(*tests, copy=False, wrap=False)
+
+
+def trimmed(value: exp.Expr, may_have_breaks: exp.Expr | None = None) -> exp.Expr:
     """Trimming listed characters is three times slower, so it is done only where it matters."""
     return snippet(
-        "CASE WHEN contains($all, $tab) OR contains($all, $cr) OR contains($all, $lf) "
-        "THEN trim($value, $spaces) ELSE trim($value) END",
+        "CASE WHEN $breaks THEN trim($value, $spaces) ELSE trim($value) END",
+        breaks=may_have_breaks or has_breaks(value),
         value=value,
-        all=part_of or value,
         spaces=SPACES,
-        tab="\t",
-        cr="\r",
-        lf="\n",
     )
 
 

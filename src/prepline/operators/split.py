@@ -14,6 +14,7 @@ from prepline.operators.repetition import Repetition
 from prepline.operators.snippets import (
     aliased,
     as_text,
+    has_breaks,
     listed,
     require_new,
     require_pattern,
@@ -23,6 +24,8 @@ from prepline.operators.snippets import (
     working,
 )
 from prepline.settings import ColumnName, NewColumnName, NodeRef
+
+_BREAKS = working("breaks").name
 
 
 class Split(Operator, WithChoices):
@@ -66,9 +69,17 @@ class Split(Operator, WithChoices):
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
         column = rows.column(self.column)
-        split = rows.all(trees.named(self._parts(node, column), working("parts").name))
+        made = {working("parts").name: self._parts(node, column)}
+        if self.to != "rows" and self._can_rejoin(column):  # quicker without the list
+            made = self._leading_parts(text_of(column, "split"))
+        if self.trim and column.kind != "list":
+            made[_BREAKS] = has_breaks(text_of(column, "split"))
+        split = rows.all(*aliased(made))
         build = self._to_rows if self.to == "rows" else self._to_columns
         return build(rows, column, split)
+
+    def _can_rejoin(self, column: Column) -> bool:
+        return column.kind != "list" and not self.is_pattern
 
     def _parts(self, node: Context, column: Column) -> exp.Expr:
         if column.kind == "list":
@@ -85,7 +96,7 @@ class Split(Operator, WithChoices):
         if column.kind == "list":
             return part
         if self.trim:
-            part = trimmed(part, text_of(column, "split"))
+            part = trimmed(part, trees.column(_BREAKS))
         return snippet("nullif($part, '')", part=part)
 
     def _to_rows(self, rows: Relation, column: Column, split: exp.Select) -> Built:
@@ -110,7 +121,7 @@ class Split(Operator, WithChoices):
         names = self._new_names
         others = [name for name in rows.names if name != column.name or self.keep_original]
         require_new(names, others, "into")
-        can_rejoin = column.kind != "list" and not self.is_pattern
+        can_rejoin = self._can_rejoin(column)
         items = [_item(trees.number(number)) for number in range(1, len(names) + 1)]
         if can_rejoin:
             items = self._first_parts_and_rest(text_of(column, "split"), len(names))
@@ -124,11 +135,16 @@ class Split(Operator, WithChoices):
         keeps_all = can_rejoin or self.keep_original
         return Built(query, rows.order, () if keeps_all else (self._has_room(split),))
 
+    def _leading_parts(self, text: exp.Expr) -> dict[str, exp.Expr]:
+        return {
+            working(f"part_{number}").name: snippet(
+                "split_part($text, $at, $number)", text=text, at=self.separator, number=number
+            )
+            for number in range(1, len(self._new_names))
+        }
+
     def _first_parts_and_rest(self, text: exp.Expr, count: int) -> list[exp.Expr]:
-        parts = [
-            snippet("split_part($text, $at, $number)", text=text, at=self.separator, number=number)
-            for number in range(1, count)
-        ]
+        parts = [working(f"part_{number}") for number in range(1, count)]
         taken = exp.Concat(expressions=[trees.text(""), *(part.copy() for part in parts)])
         start = len(parts) * len(self.separator) + 1
         rest = snippet("substring($text, length($taken) + $n)", text=text, taken=taken, n=start)
