@@ -86,6 +86,7 @@ def test_an_upload_that_does_not_fit_fails_by_its_own_name(team):
     [problem] = run["problems"]
     assert (run["state"], run["targets"], problem["node"]) == ("failed", "unchanged", "all")
     assert 'of "mine.csv", "lots" is not a decimal' in problem["message"]
+    assert 'publishing fixed its format "csv"' in run["notices"][0]["message"]
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from producing import FLOW, ORDERS
 from support import cells
@@ -70,6 +73,27 @@ def test_subflows_are_kept_with_their_own_detected_types(production, folder):
         (folder.path / f"parts/{name}.yaml").unlink()
     prepline.run(production.versions.flow("flow.yaml"))
     assert folder.read_csv("out.csv") == [["day"], ["2025-04-03"]]
+
+
+def test_what_follows_python_code_is_published_without_running_it(production, folder):
+    folder.write("inner.yaml", "prepline: 1\nnodes: {i: {type: source, path: none.csv}}")
+    flow = """
+    nodes:
+      a: {type: source, path: a.csv}
+      code: {type: python, inputs: [a], code: "def transform(a): raise ValueError"}
+      part: {type: subflow, path: inner.yaml, inputs: {i: code}}
+    """
+    publish(production, folder.flow(flow, a="n\n03/04/2025\n"))
+    assert production.versions.snapshot("flow.yaml").detected["a"]["types"] == {"n": "text"}
+
+
+def test_the_types_that_sqlites_values_showed_are_fixed(production, folder):
+    with closing(sqlite3.connect(folder.path / "shop.sqlite", isolation_level=None)) as database:
+        database.executescript("CREATE TABLE t (n); INSERT INTO t VALUES (1)")
+        publish(production, folder.flow(COPY.replace("sales.csv", "shop.sqlite, table: t")))
+        database.execute("INSERT INTO t VALUES ('many')")
+    with pytest.raises(PreplineError, match='"many" is not an integer'):
+        run_live(production, folder)
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ class WrittenOutput(Message):
 
 
 class RunView(Message):
-    id: int | None = Field(None, description="In the history, on a team's server.")
+    id: int | None = Field(default=None, description="In the history, on a team's server.")
     state: RunState
     until: str | None
     text: str

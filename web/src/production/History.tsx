@@ -14,7 +14,7 @@ const STATES = ["queued", "running", "succeeded", "failed", "interrupted", "canc
 export function History({ flow, start }: { flow?: string; start?: number }) {
   const [state, setState] = useState<Run["state"]>();
   const [pages, setPages] = useState<number[]>([]);
-  const [picked, setPicked] = useState(start);
+  const [chosen, setChosen] = useState(start);
   const query = { flow, state, before: pages.at(-1) };
   const { data, last, error } = useFetched(
     JSON.stringify(query),
@@ -30,7 +30,8 @@ export function History({ flow, start }: { flow?: string; start?: number }) {
       </Message>
     );
   }
-  const chosen = picked ?? found.runs[0]?.id;
+  // Once, so that a new run does not take the place of the one being read.
+  if (!chosen && data?.runs[0]) setChosen(data.runs[0].id);
   return (
     <div className="split">
       <div className="split-list">
@@ -43,7 +44,7 @@ export function History({ flow, start }: { flow?: string; start?: number }) {
           onChange={(event) => {
             setState((event.currentTarget.value || undefined) as Run["state"]);
             setPages([]);
-            setPicked(undefined);
+            setChosen(undefined);
           }}
         />
         <ul aria-label="Runs">
@@ -52,7 +53,7 @@ export function History({ flow, start }: { flow?: string; start?: number }) {
               <button
                 type="button"
                 aria-current={run.id === chosen}
-                onClick={() => setPicked(run.id)}
+                onClick={() => setChosen(run.id)}
               >
                 <span>
                   <RunState run={run} />

@@ -17,6 +17,13 @@ export const useRunForm = (flow: string) =>
 
 const prefixOf = (question: Question) => `variable "${question.name}"`;
 
+/** A filter keeps its last whole value while a condition is half made, which would mislead. */
+export function requireFinished(form: HTMLFormElement) {
+  if (form.querySelector("[data-unapplied]")) {
+    throw new Error("Finish or remove the unfinished condition first.");
+  }
+}
+
 /** Those that no question shows. */
 export const otherProblems = (problems: Remark[], questions: Question[]) =>
   problems.filter(({ message }) => !questions.some((one) => message.startsWith(prefixOf(one))));

@@ -49,6 +49,11 @@ export function RunDetails({ id, isBrief }: { id: number; isBrief?: boolean }) {
       <Remarks remarks={run.notices} areNotices />
       {!isBrief && <Facts run={run} />}
       {!isBrief && run.nodes.length > 0 && <Nodes run={run} />}
+      {!isBrief && run.engine === "spark" && run.state === "succeeded" && (
+        <p className="quiet">
+          A run on Spark has rows for its outputs, and no figures for other nodes.
+        </p>
+      )}
     </section>
   );
 }
@@ -184,9 +189,7 @@ function Nodes({ run }: { run: Run }) {
         </tbody>
       </table>
       <p className="quiet figures-note">
-        {run.engine === "duckdb"
-          ? "From the engine's own profile. It merges nodes, so some have no figure of their own."
-          : "Spark reports rows for outputs only."}
+        From the engine's own profile. It merges nodes, so some have no figure of their own.
         {run.nodes.some(isShort) &&
           " * The engine may have applied later conditions early, so this node alone may give more."}
       </p>

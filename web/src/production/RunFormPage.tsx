@@ -7,7 +7,14 @@ import type { Engine } from "../run/engines";
 import { linkToPage, usePageParams } from "../team/pages";
 import { moment } from "./data";
 import { Pending, Remarks, useAction } from "./parts";
-import { type Answers, EngineSelect, otherProblems, Questions, useRunForm } from "./Questions";
+import {
+  type Answers,
+  EngineSelect,
+  otherProblems,
+  Questions,
+  requireFinished,
+  useRunForm,
+} from "./Questions";
 import { RunDetails } from "./RunDetails";
 
 async function upload(file: File) {
@@ -40,9 +47,7 @@ function RunForm({ flow, form }: { flow: string; form: Schemas["RunForm"] }) {
   const { isBusy, problems, attempt } = useAction();
 
   async function start(event: React.FormEvent<HTMLFormElement>) {
-    if (event.currentTarget.querySelector("[data-unapplied]")) {
-      throw new Error("Finish or remove the unfinished condition first.");
-    }
+    requireFinished(event.currentTarget);
     const variables: Answers = {};
     const uploads: Record<string, string> = {};
     for (const [name, value] of Object.entries(answers)) {

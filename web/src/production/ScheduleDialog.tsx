@@ -13,7 +13,7 @@ import { useState } from "react";
 import { answer, api, type Schemas } from "../api/client";
 import { moment, ofFlow, useFetched, withId } from "./data";
 import { Remarks, useAction } from "./parts";
-import { EngineSelect, otherProblems, Questions } from "./Questions";
+import { EngineSelect, otherProblems, Questions, requireFinished } from "./Questions";
 
 export type Schedule = Schemas["ListedSchedule"];
 type Settings = Required<Schemas["NewSchedule"]>;
@@ -69,9 +69,7 @@ export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Prop
   const times = timetable.data ?? timetable.last;
 
   async function save(event: React.FormEvent<HTMLFormElement>) {
-    if (event.currentTarget.querySelector("[data-unapplied]")) {
-      throw new Error("Finish or remove the unfinished condition first.");
-    }
+    requireFinished(event.currentTarget);
     // A variable that the live version has dropped has no input, so it could never be cleared.
     const variables = Object.fromEntries(
       form.variables.map((v) => [v.name, settings.variables[v.name]]),

@@ -17,6 +17,7 @@ import "../run/run.css";
 import "./details.css";
 import "./production.css";
 
+const REMARKS_AT_FIRST = 4;
 const ICONS = {
   queued: IconClock,
   running: Loader,
@@ -45,6 +46,7 @@ export const remarksOf = (error: unknown): Remark[] =>
 /** Problems or notices, where there may be no canvas to point at. */
 export function Remarks({ remarks, areNotices }: { remarks: Remark[]; areNotices?: boolean }) {
   const Icon = areNotices ? IconInfoCircle : IconAlertCircle;
+  const [isOpen, setIsOpen] = useState(false);
   const lines = new Set(
     remarks.map(({ node, setting, message }) => {
       const place = [node && `Node “${node}”`, setting].filter(Boolean).join(", ");
@@ -52,6 +54,7 @@ export function Remarks({ remarks, areNotices }: { remarks: Remark[]; areNotices
     }),
   );
   if (!lines.size) return null;
+  const shown = [...lines].slice(0, isOpen ? undefined : REMARKS_AT_FIRST);
   return (
     <div role={areNotices ? undefined : "alert"}>
       <ul
@@ -59,12 +62,19 @@ export function Remarks({ remarks, areNotices }: { remarks: Remark[]; areNotices
         data-notices={areNotices}
         aria-label={areNotices ? "Notices" : "Problems"}
       >
-        {[...lines].map((line) => (
+        {shown.map((line) => (
           <li key={line}>
             <Icon size={15} aria-hidden />
             <span>{line}</span>
           </li>
         ))}
+        {shown.length < lines.size && (
+          <li>
+            <button type="button" onClick={() => setIsOpen(true)}>
+              Show {lines.size - shown.length} more
+            </button>
+          </li>
+        )}
       </ul>
     </div>
   );

@@ -15,7 +15,7 @@ from prepline.errors import PreplineError
 from prepline.project import Project
 from prepline.runs.production import webhooks
 from prepline.runs.production.history import History
-from prepline.runs.production.leases import Lease
+from prepline.runs.production.leases import Lease, remove_leases
 from prepline.runs.production.records import Outcome, Run
 from prepline.runs.production.settings import RunSettings
 from prepline.runs.production.uploads import Uploads
@@ -90,7 +90,6 @@ class Dispatcher:
             # The worker of an earlier server stops by itself, or finishes its commit.
             elif not Lease(self._state, run.id, "worker").is_held:
                 self._bury(run.id, SERVER_STOPPED)
-                Lease(self._state, run.id, "server").give_up()
 
     def _bury(self, id: int, reason: str) -> None:
         """Does nothing to a run whose worker has recorded its end."""
@@ -165,6 +164,7 @@ class Dispatcher:
             self._tidied_at = now
             self._history.forget_before(now - self._settings.keep_days * 24 * 3600)
             Uploads(self._state).remove_old()
+            remove_leases(self._state, [run.id for run in self._history.running()])
 
 
 def _sudden_end(code: int) -> str:

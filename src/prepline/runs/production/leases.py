@@ -3,6 +3,7 @@
 Each holds a lock on a file for the run, which the operating system frees when its process dies.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Literal
 
@@ -10,12 +11,13 @@ from filelock import FileLock, Timeout
 
 from prepline.runs.state import State
 
+FOLDER = "leases"
 Holder = Literal["server", "worker"]
 
 
 class Lease:
     def __init__(self, state: State, run: int, holder: Holder) -> None:
-        self._path = state.folder / "leases" / f"{run}.{holder}"
+        self._path = state.folder / FOLDER / f"{run}.{holder}"
         self._lock = FileLock(self._path, thread_local=False)
 
     def take(self) -> None:
@@ -33,3 +35,11 @@ class Lease:
                 return False
         except Timeout:
             return True
+
+
+def remove_leases(state: State, but_those_of: Collection[int]) -> None:
+    """A process that is killed leaves its file behind."""
+    for path in (state.folder / FOLDER).glob("*"):
+        if path.stem not in map(str, but_those_of):
+            with suppress(OSError):
+                path.unlink()

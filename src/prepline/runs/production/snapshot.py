@@ -18,6 +18,7 @@ from prepline.plan.expand import INSIDE, loaded_subflow
 from prepline.plan.planner import Plan, values_of
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
+from prepline.runs.engines import refusals
 from prepline.runs.production.records import Record
 from prepline.settings import as_written
 
@@ -32,8 +33,10 @@ class FixedFlow(Flow):
 class Snapshot(Record):
     path: str  # in the project
     data: dict[str, Any]  # as its author wrote it, with the version of the flow format
-    detected: dict[str, dict[str, Any]] = Field({}, description="By source: what was guessed.")
-    subflows: dict[str, "Snapshot"] = Field({}, description="By node.")
+    detected: dict[str, dict[str, Any]] = Field(
+        default={}, description="By source: what was guessed."
+    )
+    subflows: dict[str, "Snapshot"] = Field(default={}, description="By node.")
 
     @property
     def nodes(self) -> dict[str, Any]:
@@ -52,8 +55,22 @@ class Snapshot(Record):
         """The flow that holds a node of the opened-out flow, and the node's name there."""
         if name in self.nodes:
             return self, name
-        outer = next(node for node in self.subflows if name.startswith(node + INSIDE))
-        return self.subflows[outer].holder_of(name.removeprefix(outer + INSIDE))
+        for outer, inner in self.subflows.items():
+            if name.startswith(outer + INSIDE):
+                return inner.holder_of(name.removeprefix(outer + INSIDE))
+        return self, name
+
+    def reminder_for(self, name: str) -> Notice | None:
+        """For a source that failed: it follows settings that its author never wrote."""
+        holder, own = self.holder_of(name)
+        if not (found := holder.detected.get(own)):
+            return None
+        fixed = ["types" if key == "types" else f'{key} "{value}"' for key, value in found.items()]
+        return Notice(
+            f"publishing fixed its {', '.join(fixed)}. Give it data like that, or have an editor "
+            "publish the flow again with the new data.",
+            node=name,
+        )
 
 
 def _filled(settings: dict[str, Any], detected: dict[str, Any]) -> dict[str, Any]:
@@ -95,7 +112,8 @@ def fixed(
                 holder.detected[own] = found
             notices += _about_open_types(name, source, found)
     # Once every row has been seen, a column may have a type that a node below cannot take.
-    raise_all(check(snapshot.flow(project), variables, project=project))
+    flow = snapshot.flow(project)
+    raise_all(check(flow, variables, project=project) or refusals(flow, variables, project=project))
     if not any(node.settings["type"] == "output" for node in flow.nodes.values()):
         notices.append(Notice("this flow has no output, so its runs write nothing."))
     return snapshot, notices
@@ -116,7 +134,7 @@ def _sources(flow: Flow, variables: Mapping[str, Any], workspace: Workspace) -> 
     plan = Plan(workspace, flow, values, runs_code=False)
     steps = []
     for name, node in plan.flow.nodes.items():
-        if node.kind not in (SourceNode, Subflow):
+        if node.kind is not SourceNode and not (node.kind is Subflow and node.problems):
             continue
         try:
             steps.append(plan.step(name))
@@ -141,7 +159,7 @@ def _left_to_a_guess(source: Source, written: dict[str, Any]) -> dict[str, Any]:
     # Any bytes pass for Windows-1252, so fixing that would garble a later file in UTF-8.
     if found.get("encoding") == "windows-1252":
         del found["encoding"]
-    if types := found.pop("types", None):
+    if (types := found.pop("types", None)) is not None:
         types |= {column.name: column.kind for column in source.columns if column.doubt}
     own = written.get("types") or {}
     types = {name: kind for name, kind in (types or {}).items() if name not in own}

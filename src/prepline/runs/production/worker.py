@@ -21,6 +21,7 @@ from prepline.runs.production.history import History
 from prepline.runs.production.leases import Lease
 from prepline.runs.production.records import Ending, Outcome, Remark
 from prepline.runs.production.results import written
+from prepline.runs.production.snapshot import Snapshot
 from prepline.runs.production.uploads import Uploads
 from prepline.runs.production.versions import Versions
 from prepline.runs.result import Progress
@@ -44,6 +45,7 @@ class Worker:
         self._step = Progress("Starting", None, 0, 1)
         self._has_ended = threading.Event()
         self._is_terminated = False
+        self._snapshot: Snapshot | None = None
 
     def work(self) -> None:
         lease = Lease(self._state, self._id, "worker")
@@ -70,13 +72,17 @@ class Worker:
         except Cancelled:
             return "interrupted", Outcome.saying(SERVER_STOPPED)  # unless it was asked to stop
         except PreplineError as error:
-            return "failed", Outcome(problems=[Remark.of(found) for found in error.problems])
+            reminder = self._snapshot and self._snapshot.reminder_for(error.node or "")
+            problems = [Remark.of(found) for found in error.problems]
+            notices = [Remark.of(reminder)] if reminder else []
+            return "failed", Outcome(problems=problems, notices=notices)
 
     def _run(self) -> Outcome:
         order = self._history.order(self._id)
         told, project = order.instructions, governed(Project.at(self._root), self._state)
-        snapshot = order.draft or Versions(self._state, project).snapshot(order.flow, order.version)
-        flow = snapshot.flow(project)
+        versions = Versions(self._state, project)
+        self._snapshot = order.draft or versions.snapshot(order.flow, order.version)
+        flow = self._snapshot.flow(project)
         uploads = {name: Uploads(self._state).folder / at for name, at in told.uploads.items()}
         result = run(
             flow,
