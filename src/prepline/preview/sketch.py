@@ -60,7 +60,15 @@ class _Bins:
 def sketch(result: Result, columns: Sequence[str] | None = None) -> Sketches:
     chosen = result.columns(columns)
     held_only = (result.preview.row_count or 0) > MOST_ROWS_SKETCHED
-    sketches = result.read(lambda rows: sketch_rows(rows, chosen), held_only=held_only)
+
+    def work(rows: Rows) -> list[Sketch]:
+        if not rows.fingerprint:
+            return sketch_rows(rows, chosen)
+        # Each edit of a node asks again for those of its input, which have not changed.
+        key = ("sketches", rows.fingerprint, tuple(chosen))
+        return rows.site.remember(key, lambda: sketch_rows(rows, chosen))
+
+    sketches = result.read(work, held_only=held_only)
     return Sketches(
         sketches, result.basis(sketches[0].rows if sketches else 0, "first" if held_only else None)
     )
