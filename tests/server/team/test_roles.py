@@ -156,6 +156,16 @@ def test_only_a_runner_gets_past_the_first_thousand_rows(team, role, rows):
         assert everything.status_code == (403 if role == "viewer" else 200)
 
 
+def test_a_chart_gives_a_viewer_no_more_rows_than_its_table(team):
+    nodes = "  a: {type: source, path: a.csv}\n  c: {type: chart, input: a, x: n}"
+    team.folder.write("chart.flow.yaml", f"prepline: 1\nnodes:\n{nodes}\n")
+    for role in ("viewer", "runner"):
+        with team.socket(team.client(role)) as socket:
+            assert ("1234" in str(ask(socket, "c", "chart.flow.yaml")["display"])) == (
+                role == "runner"
+            )
+
+
 def test_a_first_n_scan_does_not_widen_a_viewers_reach(team):
     flow = "prepline: 1\nnodes:\n  a: {type: source, path: a.csv, scan: 2000}\n"
     team.folder.write("cut.flow.yaml", flow)
@@ -274,6 +284,8 @@ def test_only_editors_see_edits_that_are_not_saved(team, monkeypatch):
         assert ask(socket, "a", query["flow"])["row_count"] == 3000
         editor.post("/api/flow/save", params=query)
         assert ask(socket, "a", query["flow"])["row_count"] == 1
+        (team.folder.path / query["flow"]).unlink()
+        assert "cannot read the flow" in str(ask(socket, "a", query["flow"])["problems"])
 
 
 def test_users_share_neither_answers_nor_tried_values(team):
@@ -332,3 +344,27 @@ def test_python_nodes_run_only_while_an_admin_allows_them(team):
         assert mark.exists()
         admin.patch("/api/admin/switches", json={"python": False})
         assert "turned off" in str(ask(socket, "p", "python.flow.yaml")["problems"])
+
+
+def test_two_editors_share_a_flow_without_losing_each_others_edits(team):
+    team.folder.write("shared.flow.yaml", "prepline: 1\n" + textwrap.dedent(FLOW))
+    one, other, query = team.client("editor"), team.client("admin"), {"flow": "shared.flow.yaml"}
+    opened = one.get("/api/flow", params=query).json()["revision"]
+
+    def label(client, node, text):
+        edit = {"op": "set_settings", "node": node, "settings": {"label": text}}
+        return client.post(
+            "/api/flow/edit", params=query, json={"revision": opened, "edits": [edit]}
+        )
+
+    def labels(reply):
+        return [card["label"] for card in reply.json()["cards"]]
+
+    assert label(one, "a", "Mine").is_success
+    assert label(other, "a", "Theirs").status_code == 409
+    both = label(other, "b", "Theirs")
+    assert labels(both) == ["Mine", "Theirs", None]
+    now = {"revision": both.json()["revision"]}
+    assert "is admin's" in one.post("/api/flow/undo", params=query, json=now).json()["message"]
+    undone = other.post("/api/flow/undo", params=query, json=now)
+    assert (labels(undone), undone.json()["can_undo"]) == (["Mine", None, None], False)
