@@ -1,6 +1,9 @@
 """The designer in Chromium: loading the page, a canvas of 300 nodes, a form of 1,000 columns."""
 
+import sys
+from pathlib import Path
 from statistics import mean, median
+from subprocess import DEVNULL, PIPE, Popen
 
 import duckdb
 from playwright.sync_api import Page
@@ -18,11 +21,12 @@ nodes:
 """
 # Gives the time of the frame after the one in which an element has this text.
 PAINTED = """
-window.painted = (selector, text) => new Promise((resolve) => {
+window.painted = (selector, text) => new Promise((resolve, reject) => {
   const look = () => document.querySelector(selector)?.textContent.includes(text)
     ? setTimeout(() => resolve(performance.now()))
     : requestAnimationFrame(look);
   look();
+  setTimeout(() => reject(new Error(`${selector} never showed ${text}`)), 60000);
 });"""
 CLICK = """async ([clicked, selector, text]) => {
   const start = performance.now();
@@ -63,8 +67,9 @@ def run(bench: Bench) -> None:
         for number in range(ROUNDS):
             page = new_page(browser)
             page.add_init_script(PAINTED)
-            page.goto(server.address(reference.name), wait_until="commit")
-            times["page"].append(page.evaluate("painted('[data-card=large]', 'columns')"))
+            times["page"].append(_first_page(page, reference))
+            page.goto(server.address(reference.name))
+            page.evaluate("painted('[data-card=large]', 'columns')")
 
             # A new one each time, so that the server has not read it before.
             flow = bench.flow(_large_flow(bench, number), f"large{number}")
@@ -82,12 +87,25 @@ def run(bench: Bench) -> None:
             scrolling = page.evaluate(FRAMES, "scroll")
             page.close()
 
-    bench.judge("The page usable, with an empty cache", median(times["page"]), 1500, " ms")
+    bench.judge(
+        "The page usable, from a new server with an empty cache", median(times["page"]), 1500, " ms"
+    )
     bench.judge("Opening 300 nodes", median(times["canvas"]), 1000, " ms")
     bench.judge("A frame while panning them, mean", mean(panning), 34, " ms")
     bench.judge("The same with all 300 in view", mean(panning_all), 34, " ms")
     bench.judge("Opening a form of 1,000 columns", median(times["form"]), 1000, " ms")
     bench.judge("A frame while scrolling it, mean", mean(scrolling), 34, " ms")
+
+
+def _first_page(page: Page, flow: Path) -> float:
+    """From a server that has only just printed its address."""
+    command = [sys.executable, "-m", "prepline", "edit", str(flow), "--no-browser", "--port", "0"]
+    with Popen(command, stdout=PIPE, stderr=DEVNULL, text=True) as process:
+        try:
+            page.goto(process.stdout.readline().strip(), wait_until="commit")
+            return page.evaluate("painted('[data-card=large]', 'columns')")
+        finally:
+            process.terminate()
 
 
 def _open(page: Page, flow: str, node: str) -> float:

@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from typing import Annotated, Literal
 
@@ -236,3 +238,11 @@ def test_a_databases_tables_are_offered(folder, type):
     assert [choice.value for choice in found.choices["table"]] == ["items", "orders"]
     assert "table" not in found.unused
     assert "delimiter" in found.unused
+
+
+def test_the_palette_and_forms_need_no_extra():
+    code = (
+        "import sys; from prepline.server.forms.vocabulary import vocabulary; vocabulary();"
+        "print(*{'pandas', 'statsmodels', 'pyspark', 'deltalake'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

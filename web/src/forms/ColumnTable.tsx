@@ -1,7 +1,7 @@
 import { TextInput } from "@mantine/core";
 import { IconSearch } from "@tabler/icons-react";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type HTMLAttributes, type ReactNode, useRef, useState } from "react";
+import { type HTMLAttributes, memo, type ReactNode, useMemo, useRef, useState } from "react";
 import { useVocabulary } from "./host";
 import { KindIcon } from "./KindIcon";
 import type { Column } from "./values";
@@ -26,9 +26,14 @@ interface Props {
 export function ColumnTable({ label, columns, header, row, rowProps }: Props) {
   const [search, setSearch] = useState("");
   const scroller = useRef<HTMLDivElement>(null);
-  const found = [...columns.entries()].filter(([, { name }]) =>
-    name.toLowerCase().includes(search.toLowerCase()),
+  const found = useMemo(
+    () =>
+      [...columns.entries()].filter(([, { name }]) =>
+        name.toLowerCase().includes(search.toLowerCase()),
+      ),
+    [columns, search],
   );
+  const heading = useMemo(() => header(found.map(([, column]) => column)), [header, found]);
   const virtual = useVirtualizer({
     count: found.length,
     getScrollElement: () => scroller.current,
@@ -47,21 +52,12 @@ export function ColumnTable({ label, columns, header, row, rowProps }: Props) {
           onChange={(event) => setSearch(event.currentTarget.value)}
         />
       )}
-      <div className="column-row column-header">{header(found.map(([, column]) => column))}</div>
+      <div className="column-row column-header">{heading}</div>
       <div className="column-rows" ref={scroller}>
         <div style={{ height: virtual.getTotalSize() }}>
           {virtual.getVirtualItems().map((item) => {
             const [index, column] = found[item.index] as [number, Column];
-            return (
-              <div
-                key={column.name}
-                className="column-row"
-                style={{ top: item.start }}
-                {...rowProps?.(column, index)}
-              >
-                {row(column, index)}
-              </div>
-            );
+            return <Row key={column.name} top={item.start} {...{ column, index, row, rowProps }} />;
           })}
         </div>
         {!found.length && (
@@ -71,6 +67,17 @@ export function ColumnTable({ label, columns, header, row, rowProps }: Props) {
     </fieldset>
   );
 }
+
+type RowProps = Pick<Props, "row" | "rowProps"> & { column: Column; index: number; top: number };
+
+// Scrolling draws only the rows that come into view.
+const Row = memo(function Row({ column, index, top, row, rowProps }: RowProps) {
+  return (
+    <div className="column-row" style={{ top }} {...rowProps?.(column, index)}>
+      {row(column, index)}
+    </div>
+  );
+});
 
 interface KindProps {
   column: Column;

@@ -3,7 +3,7 @@ import { notify, notifyError } from "../notify";
 import { may, useSession } from "../team/session";
 import { kept, restoreKeyOrders, sharing } from "./mapping";
 import { closed, type Designer, type Edit, type FlowData, inFlow, useDesigner } from "./state";
-import { refreshStates } from "./states";
+import { refreshStates, refreshStatesSoon } from "./states";
 
 type View = Schemas["FlowView"];
 
@@ -158,7 +158,11 @@ function show(view: View, edits: Edit[]) {
     selection: kept(before.selection, followed.selection.filter(isThere)),
     areStatesOld: before.areStatesOld || isOtherLogic,
   });
-  if (isOtherLogic) void refreshStates();
+  if (!isOtherLogic) return;
+  // While a setting is being typed, the rows come first.
+  const isTyped = edits.length > 0 && edits.every(({ op }) => op === "set_settings");
+  if (isTyped && before.areResultsOpen) refreshStatesSoon();
+  else void refreshStates();
 }
 
 /** The file may hold anything, but the page can rely on these sections being mappings. */

@@ -2,12 +2,17 @@ import { answer, api } from "../api/client";
 import { kept } from "./mapping";
 import { type Column, inFlow, type NodeState, useDesigner } from "./state";
 
+const MS_OF_HEAD_START = 150;
+
+let timer: ReturnType<typeof setTimeout> | undefined;
 let isAsking = false;
 let mustAskAgain = false;
 let columnLists = new Map<string, Column[]>();
 
 /** Read every node's columns, problems and counts again. Calls made meanwhile share one request. */
 export async function refreshStates() {
+  clearTimeout(timer);
+  timer = undefined;
   mustAskAgain = true;
   if (isAsking) return;
   isAsking = true;
@@ -16,6 +21,10 @@ export async function refreshStates() {
     await readStates().catch(() => undefined); // the status check reports a lost server
   }
   isAsking = false;
+}
+
+export function refreshStatesSoon() {
+  timer ??= setTimeout(refreshStates, MS_OF_HEAD_START);
 }
 
 /** For when rows may have changed without an edit. */
