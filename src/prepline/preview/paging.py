@@ -115,7 +115,8 @@ def _between(relation: Relation, start: _Mark, end: _Mark | None) -> exp.Expr:
         # This says nothing more, but the engine can use it to skip most of a file.
         key = relation.order.keys[0]
         ends = [value(key, start.keys[0]), value(key, end.keys[0])]
-        tests.append(trees.column(key.column).between(*(ends[::-1] if key.descending else ends)))
+        low, high = ends[::-1] if key.descending else ends
+        tests.append(trees.column(key.column).between(low, high))
     return trees.all_of(tests)
 
 

@@ -48,7 +48,8 @@ class Host:
 
 def _is_not_about_stopping(record: logging.LogRecord) -> bool:
     """Requests that are still open when the server stops are cancelled. That is no fault."""
-    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
+    is_cancelled = record.exc_info and record.exc_info[0] is asyncio.CancelledError
+    return not (is_cancelled or "timeout graceful shutdown" in str(record.msg))
 
 
 def listen(host: str, port: int | None) -> socket.socket:
