@@ -144,6 +144,15 @@ def test_code_says_that_it_hides_the_way_and_a_broken_node_that_it_is_not_follow
     assert lineage(flow, "orders", "price").outputs == ()
 
 
+def test_a_checkpoint_of_a_large_source_does_not_end_the_way(folder):
+    orders = FILES["orders"] + "1,7,2,1.50,2025-01-03,a b\n" * 50_000
+    flow = folder.flow(FLOW, orders=orders, customers=FILES["customers"])
+    with prepline.Previewer() as previewer:
+        previewer.preview(flow, "totals", scan="all")
+        found = lineage(flow, "result", "total", previewer=previewer)
+    assert links(found.comes_from)[:2] == ["orders.qty read", "orders.price read"]
+
+
 def test_the_command(folder):
     folder.flow(FLOW, **FILES)
     done = folder.command("lineage", "flow.yaml", "priced", "net")

@@ -188,7 +188,7 @@ def test_a_total_of_too_many_rows_is_refused_or_reduced_with_its_joins_intact(fo
 
 
 def test_the_rows_of_an_answer_that_is_not_exact_are_pinned_as_shown(folder):
-    flow = shop(folder, orders=100_000, customers=1000)
+    flow = shop(folder, orders=100_000, customers=1000)  # too large to be read whole at once
     with prepline.Previewer() as previewer:
 
         def pinned_and_shown(node, scan):
@@ -200,6 +200,10 @@ def test_the_rows_of_an_answer_that_is_not_exact_are_pinned_as_shown(folder):
         for node, scan in (("large", "auto"), ("totals", 50)):
             pinned, shown = pinned_and_shown(node, scan)
             assert [row for row in pinned if row in shown] == shown
+        edit(flow.path, "path: orders.csv", "path: orders.csv, sample: {rows: 30, from: end}")
+        flow = folder.load()
+        pinned, shown = pinned_and_shown("totals", "auto")
+        assert pinned == shown
 
 
 def test_databases_and_the_sources_of_subflows_are_stood_in_for(folder):

@@ -192,7 +192,8 @@ class _Script:
         yield f"{step.name}{f': {label}' if label else ''} ({kind})"
         if step.port != MAIN:
             yield operator.other_ports.get(step.port, "A part of the next step.")
-            return
+        if any(other.node == step.node for other in self._statements):
+            return  # the rest has been said at another of its ports
         yield written.get("description")
         if self._flow.nodes[step.node].is_disabled:
             yield "It passes its input on unchanged."

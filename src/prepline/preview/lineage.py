@@ -80,10 +80,14 @@ def lineage(
 
     def from_outline() -> Lineage | Literal["all"] | int:
         """Or else the scan that it takes to know the columns."""
-        plan, name = previewer.outline(flow, variables), split_port(node)[0]
+        heads, name = previewer.outline(flow, variables), split_port(node)[0]
+        # Only its sources: it puts checkpoints in place of other steps, and those have no query.
+        plan = heads.with_cut(lambda step: heads.step(step.node) if step.source else step)
         related = {b for other in plan.flow.graph.below(name) for b in plan.blockers(other)}
         if any(type(plan.problems[blocker][0]) is NotYetKnown for blocker in related):
             return ROWS_GIVEN_TO_CODE
+        if any(map(plan.may_mend_on_all_rows, related)):
+            return "all"
         step = plan.step(node)
         if column not in step.relation.names and plan.may_mend_on_all_rows(node):
             return "all"

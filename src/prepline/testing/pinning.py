@@ -20,7 +20,7 @@ from prepline.operators.sample import Sample
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 from prepline.preview.paging import page
-from prepline.preview.previewer import Previewer
+from prepline.preview.previewer import Previewer, scan_of
 from prepline.preview.result import Result
 from prepline.preview.trace.back import like, numbered, rows_needed
 from prepline.preview.trace.picked import Picked
@@ -43,6 +43,7 @@ FIRST_ROWS = 10
 _FEWER_FIRST_ROWS = (3, 1)
 _MOST_SKEW = 20  # how much less than their share of the source rows the first rows may take
 MOST_ROWS_PINNED = 200
+_ALL_OF_EACH_SAMPLE = 10**15  # a scan of N rows heeds samples, where a scan of all does not
 _REDUCED = "Its expected rows come from a few of the source rows, so they are not the real ones."
 
 
@@ -75,7 +76,6 @@ def pin_test(
     name: str | None = None,
     variables: Mapping[str, Any] | None = None,
     reduce: bool = False,
-    scan: Scan = "all",
     previewer: Previewer | None = None,
 ) -> Pinned:
     """Save a test of these rows of `node` or `node.port`, numbered from 1. Default: the first.
@@ -91,7 +91,6 @@ def pin_test(
                 name=name,
                 variables=variables,
                 reduce=reduce,
-                scan=scan,
                 previewer=own,
             )
 
@@ -99,7 +98,7 @@ def pin_test(
         return _Pinning(flow, plan, step, name).pin(_numbered(plan, step, rows), not rows, reduce)
 
     _require_few(rows)
-    return previewer.examine(flow, node, work, variables=variables, scan=scan)
+    return previewer.examine(flow, node, work, variables=variables, scan="all")
 
 
 def pin_shown(result: Result, rows: range | None = None, *, reduce: bool = False) -> Pinned:
@@ -113,9 +112,21 @@ def pin_shown(result: Result, rows: range | None = None, *, reduce: bool = False
 
     def work(plan: Plan, step: Step) -> Pinned:
         start = _numbered(plan, step, rows) if shown is None else like(plan, step, shown)
+        if shown is not None and shown.num_rows and not start.count:
+            raise PreplineError("the data has changed since these rows were shown. Try again.")
         return _Pinning(result.flow, plan, step, None).pin(start, not rows, reduce)
 
-    return result.examine(work, all_rows=not result.is_settled)
+    flow, node, scan = result.flow, result.preview.node, _scan_that_gives(result)
+    return result.previewer.examine(flow, node, work, variables=result.variables, scan=scan)
+
+
+def _scan_that_gives(result: Result) -> Scan:
+    """Never auto, whose rows at hand may be others by now."""
+    preview = result.preview
+    scan = scan_of(result.flow, preview.node, result.scan)
+    if isinstance(scan, int):
+        return scan
+    return _ALL_OF_EACH_SAMPLE if preview.fidelity == "partial" else "all"
 
 
 def _require_few(rows: Sequence[int] | None) -> None:
