@@ -61,6 +61,22 @@ def test_a_limit_below_a_sort_is_still_sorted(large):
     assert [row[0] for row in large.rows("first")[1:]] == [str(ROWS - 1), str(ROWS - 2)]
 
 
+@pytest.mark.parametrize("descending", [False, True])
+def test_rows_keep_their_order_into_and_out_of_python(large, descending):
+    by = "[{column: id, descending: true}]" if descending else "[]"
+    flow = large.flow(f"""
+        nodes:
+          large: {{type: source, path: large.parquet}}
+          sorted: {{type: sort, input: large, by: {by}}}
+          coded: {{type: python, inputs: [sorted], code: "def transform(t): return t.slice(1)"}}
+          out: {{type: output, input: coded, path: out.csv}}
+    """)
+    into, out_of = statements_of_a_run(flow)
+    assert ("ORDER BY" in into, "ORDER BY" in out_of) == (descending, False)
+    expected = sorted(range(ROWS), reverse=descending)[1:]
+    assert [int(row[0]) for row in large.read_csv("out.csv")[1:]] == expected
+
+
 def chain_of_checks(folder, count, first="{type: select, input: rows}"):
     nodes = ["rows: {type: source, path: rows.csv}", f"n0: {first}"]
     nodes += (

@@ -116,6 +116,9 @@ class Context(Protocol):
     def arrow(self, query: exp.Query) -> "pa.Table":
         """Like `rows`, for operators that compute outside the engine."""
 
+    def in_order(self, rows: Relation) -> "pa.Table":
+        """All the rows of an input, as a user gets them."""
+
     def keep(self, rows: "pa.Table") -> Relation:
         """Put computed rows into the engine, in their order, for this node's query to read."""
 

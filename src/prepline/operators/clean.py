@@ -23,6 +23,9 @@ _NAME_STYLES: dict[str, Callable[[list[str]], str]] = {
     "title_case": lambda words: " ".join(word[0].upper() + word[1:] for word in words),
 }
 
+# On more columns, planning the quick way to trim takes longer than it saves.
+MOST_TRIMMED_WITH_CARE = 30
+
 
 class Clean(Operator):
     """Tidy many columns at once: spaces, letter case, spellings, nulls, dates, numbers and names.
@@ -119,7 +122,8 @@ class _Work:
             results = self._parsed(step, chosen, setting)
         else:
             chosen = [c for c in chosen if not c.is_empty or step.action == "fill_nulls"]
-            results = {column.name: step.cleaned(self.node, column) for column in chosen}
+            are_many = len(chosen) > MOST_TRIMMED_WITH_CARE
+            results = {c.name: step.cleaned(self.node, c, is_one_of_many=are_many) for c in chosen}
         for column in chosen if step.action == "extract" else ():
             self._refuse(column, step.misfit(column), _no_match(step, column), setting)
         # A column that is of the wanted type already is given back as it is.

@@ -47,6 +47,7 @@ PARSED_AS: dict[str, Kind] = {
     "parse_integer": "integer",
 }
 _PLAIN: dict[str, LiteralString] = {
+    "trim": "trim($text, $spaces)",
     "collapse_spaces": "trim(regexp_replace($text, $run_of_spaces, ' ', 'g'))",
     "upper": "upper($text)",
     "lower": "lower($text)",
@@ -103,8 +104,10 @@ class Step(WithChoices):
     def summary(self) -> str:
         return f"{self.action.replace('_', ' ')} {listed(self.columns)}".rstrip()
 
-    def cleaned(self, node: Context, column: Column) -> Cleaned:
+    def cleaned(self, node: Context, column: Column, *, is_one_of_many: bool) -> Cleaned:
         """For every action but those that parse."""
+        if self.action == "trim" and not is_one_of_many:
+            return Cleaned(trimmed(text_of(column, self.action)), "VARCHAR")
         if self.action == "map":
             return self._mapped(node, column)
         if self.action == "fill_nulls":
@@ -130,8 +133,6 @@ class Step(WithChoices):
                 pattern=self.pattern or "",
                 group=self.group,
             )
-        if self.action == "trim":
-            return trimmed(text)
         if self.action != "replace":
             return snippet(_PLAIN[self.action], text=text, **_PATTERNS)
         sides = {"old": self.find or "", "new": self.replacement}

@@ -52,7 +52,7 @@ class Python(Operator):
 
             outcome = run_code(
                 self.code,
-                [node.arrow(rows.visible()) for rows in inputs],
+                [node.in_order(rows) for rows in inputs],
                 library=self.tables,
                 variables=variables,
                 is_preview=node.is_preview,

@@ -78,6 +78,10 @@ class Builder:
     def arrow(self, query: exp.Query) -> "pa.Table":
         return self.plan.executor.arrow(query, *self._read_by(query))
 
+    def in_order(self, rows: Relation) -> "pa.Table":
+        is_in_order = self.plan.executor.is_in_order(self.steps[rows.name])
+        return self.arrow(rows.visible(ordered=not is_in_order))
+
     def _read_by(self, query: exp.Query) -> list[Step]:
         self.reads_rows = True
         names = {table.name for table in query.find_all(exp.Table)}

@@ -101,9 +101,10 @@ class Executor:
 
     def is_in_order(self, step: Step) -> bool:
         """Whether the step's rows come in their order without being sorted."""
-        return streaming.may_stream(step) and streaming.keeps_order(
-            self.statement(streaming.probe(step), step), self.engine
-        )
+        # Another engine's executor makes no such promise.
+        if type(self) is not Executor or not streaming.may_stream(step):
+            return False
+        return streaming.keeps_order(step, self.statement(streaming.probe(step), step), self.engine)
 
     def _composed(self, query: exp.Query, steps: Sequence[Step]) -> Statement:
         above = upstream(steps)

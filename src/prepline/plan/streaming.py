@@ -33,12 +33,12 @@ def may_stream(step: Step) -> bool:
     """Whether it is worth asking the engine."""
     steps = upstream([step])
     size = sum(other.source.size for other in steps if other.source)
-    return size >= LEAST_BYTES_WORTH_ASKING and all(map(_streams_in_order, steps))
+    return size >= LEAST_BYTES_WORTH_ASKING and all(map(_streams_in_order, _read_for(step)))
 
 
 def probe(step: Step) -> exp.Select:
     """A query whose plan has every operation of the step's, but few of its columns."""
-    outlines = [other.compiled.outline for other in upstream([step]) if other.compiled]
+    outlines = [other.compiled.outline for other in _read_for(step) if other.compiled]
     if not all(outline.goes_by_name for outline in outlines):
         return step.relation.visible(ordered=False)
     named = set[str]().union(*(outline.names | outline.new_names for outline in outlines))
@@ -46,13 +46,16 @@ def probe(step: Step) -> exp.Select:
     return step.relation.select(*map(trees.column, names or step.relation.names[:1]))
 
 
-def keeps_order(statement: Statement, engine: DuckDB) -> bool:
+def keeps_order(step: Step, statement: Statement, engine: DuckDB) -> bool:
+    # Rows that were computed outside the engine are stored in order. Other tables need not be.
+    read = _read_for(step)
+    scans = set() if any(s.source or s in statement.tables for s in read) else {"SEQ_SCAN"}
     try:
         ((_, plan),) = engine.rows(f"EXPLAIN (FORMAT json) {statement.sql}")
     except EngineError:
         return False  # running it names the node at fault
     # Anything else may reorder rows: even `IN` with five values becomes a join.
-    return set(_operators(json.loads(plan))) <= _KEEPS_ORDER
+    return set(_operators(json.loads(plan))) <= _KEEPS_ORDER | scans
 
 
 def takes_the_first_rows(step: Step) -> bool:
@@ -63,8 +66,21 @@ def takes_the_first_rows(step: Step) -> bool:
     return query == rows.sorted(rows.all()).limit(query.args["limit"].expression.copy())
 
 
+def _read_for(step: Step) -> list[Step]:
+    return upstream([step], stop_at=set(filter(_is_computed_outside, upstream([step]))))
+
+
+def _is_computed_outside(step: Step) -> bool:
+    compiled = step.compiled
+    return compiled is not None and any(
+        compiled.query == trees.select([exp.Star()], trees.table(name)) for name in compiled.kept
+    )
+
+
 def _streams_in_order(step: Step) -> bool:
     """Whether rows that stream through the step come out in its order."""
+    if _is_computed_outside(step):
+        return True
     if not step.compiled:
         return step.source is not None
     query, order = step.compiled.query, step.relation.order
