@@ -377,3 +377,29 @@ def test_the_server_is_asked_about_a_commit_with_no_answer(postgres, monkeypatch
     else:
         assert "was lost" in postgres.refusal("mode: append", "id\n1\n")
     assert postgres.ask("SELECT * FROM t") == [(1,)] * arrives
+
+
+def test_the_first_page_of_a_left_join_fetches_only_the_rows_that_match(postgres, monkeypatch):
+    postgres.do(
+        "CREATE TABLE a AS SELECT i AS id, 200001 - i AS other FROM generate_series(1, 200000) i;"
+        "CREATE TABLE b AS SELECT i AS key FROM generate_series(1, 200000) i; ANALYZE a, b"
+    )
+    flow = postgres.flow(
+        """
+        nodes:
+          a: {type: source, DB, table: a}
+          b: {type: source, DB, table: b}
+          both: {type: join, left: a, right: b, how: left, keys: [{left: other, right: key}]}
+        """
+    )
+    conditions, fetch = [], PostgresReader.fetch
+
+    def noting(self, columns, first, where):
+        conditions.append(where or "")
+        return fetch(self, columns, first, where)
+
+    monkeypatch.setattr(PostgresReader, "fetch", noting)
+    with prepline.Previewer() as previewer:
+        first = next(previewer.answers(flow, "both", final_only=True))
+    assert first.text_rows()[0] == ["1", "200000", "200000"]
+    assert any("= ANY(" in condition for condition in conditions)

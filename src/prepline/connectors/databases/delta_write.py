@@ -103,6 +103,7 @@ class _Version(Transaction):
                 )
         with work.working():
             work.change("SET TimeZone = 'UTC'")
+            work.change("SET force_compression = 'uncompressed'")  # the copy is read just once
             work.create(self._copy, replace(write, columns=tuple(columns)), None)
         return work
 
