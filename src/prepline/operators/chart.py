@@ -56,7 +56,7 @@ class Chart(Operator, WithChoices):
 
     def summary(self) -> str:
         subject = " by ".join(
-            filter(None, [self.y or (self.kind != "histogram" and "rows"), self.x])
+            filter(None, [self.y or (None if self.kind == "histogram" else "rows"), self.x])
         )
         return f"{self.kind.replace('_', ' ').capitalize()} of {subject}"
 

@@ -21,6 +21,7 @@ export function chartLook(within: Element, scheme: "light" | "dark"): Config {
     font: style.fontFamily,
     background: colour("surface"),
     padding: { top: 16, right: 36, bottom: 10, left: 14 },
+    scale: { barBandPaddingInner: 0.3 },
     view: { stroke: null },
     mark: { color: colour("accent") },
     arc: { stroke: colour("surface") },

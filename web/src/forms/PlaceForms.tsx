@@ -13,6 +13,7 @@ import { ScopeContext } from "./scope";
 import { UploadButton } from "./UploadButton";
 import { useNodeScope, useOffers } from "./useNode";
 import { asMapping, asText, changed, isBlank, type Settings, shareOut, type Value } from "./values";
+import "./sources.css";
 
 /** Once several files or sheets are read, the column that says which is no longer a rare wish. */
 const TELLS_APART: Record<string, string> = { file_column: "path", sheet_column: "sheet" };

@@ -92,6 +92,8 @@ function useDraft(saved: string, apply: (code: string) => void) {
   useEffect(() => () => leave.current(), []);
   const isEdited = draft !== undefined && draft.text !== saved;
   useWindowEvent("beforeunload", (event) => isEdited && event.preventDefault());
+  // Before the browser's Back button closes the flow.
+  useWindowEvent("popstate", () => leave.current(), { capture: true });
   const notePaste = () => {
     holdsPaste.current = true;
   };

@@ -4,6 +4,7 @@ import { GroupForm, type GroupProps } from "./GroupForm";
 import { leavingOut } from "./groups";
 import { Labelled, Problems } from "./parts";
 import { asList, asText, changed, isBlank, type Settings, shareOut } from "./values";
+import "./sources.css";
 
 const PRESETS = [50, 100, 200, 1000].map((count) => ({
   value: String(count),
