@@ -1,4 +1,4 @@
-"""Nodes that the tests run on both engines. The support table in docs/spark.md is made from them."""
+"""Nodes that the tests run on both engines. The table in docs/spark.md is made from them."""
 
 FILES = {
     "orders.csv": """\
@@ -68,7 +68,7 @@ NODES: dict[str, dict[str, str]] = {
         "operator: not_in, value: 'North, south'}, {column: note, operator: contains, value: HI, "
         "ignore_case: true}]",
     },
-    "formula": {"in order": "input: orders, columns: {qty: qty * 2, amount: qty * price, no: 'NULL'}"},
+    "formula": {"in order": "input: orders, columns: {qty: qty * 2, due: qty * price, no: 'NULL'}"},
     "select": {
         "types": "input: texts, on_error: blank, rename: {whole: Say `x`}, types: {whole: integer, "
         "amount: decimal, ratio: float, when: date, stamp: timestamp, flag: boolean, time: time}",
@@ -138,7 +138,7 @@ NODES: dict[str, dict[str, str]] = {
         "{name: chain, function: path, column: name}, {name: total, function: sum, column: pay}]",
     },
     "sql": {
-        "row by row": _sql("SELECT * EXCLUDE (note), lag(id) OVER () AS b FROM orders ORDER BY qty"),
+        "row by row": _sql("SELECT * EXCLUDE (note), lag(id) OVER () b FROM orders ORDER BY qty"),
         "groups and WITH": _sql(
             "WITH t AS (SELECT region, sum(qty) n, string_agg(note) s, count(*) FILTER (qty > 1) "
             "FROM orders GROUP BY ALL HAVING n > 1) SELECT * FROM t JOIN t u USING (n) LIMIT 2"
@@ -150,7 +150,8 @@ NODES: dict[str, dict[str, str]] = {
         "correlated subqueries": _sql(
             "SELECT id, (SELECT count(*) FROM customers c WHERE c.customer = o.customer) AS n, "
             "(SELECT pay FROM staff WHERE staff.id = o.qty) AS pay, region IN (SELECT region FROM "
-            "customers c WHERE c.customer = o.customer) AS known FROM orders o WHERE NOT EXISTS (FROM customers c WHERE c.since > o.day + 30)"
+            "customers c WHERE c.customer = o.customer) AS known FROM orders o "
+            "WHERE NOT EXISTS (FROM customers c WHERE c.since > o.day + 30)"
         ),
         "`ROLLUP` and `CUBE`": _sql("SELECT region, sum(qty) FROM orders GROUP BY ROLLUP (region)"),
         "`USING SAMPLE`": _sql("SELECT count(*) FROM (FROM orders USING SAMPLE 2)"),

@@ -4,6 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from prepline.engines.spark import session
@@ -74,7 +76,8 @@ def test_a_type_widens_for_a_row_that_is_filtered_out(folder, on_spark):
 
 
 def test_parquet_keeps_its_types(folder, both):
-    columns = """n::INT AS id, n * 1.25 AS amount, DATE '1500-03-01' + n::INT AS day, [n, NULL] AS ns,
+    columns = """n::INT AS id, n * 1.25 AS amount, DATE '1500-03-01' + n::INT AS day,
+        [n, NULL] AS ns,
         TIMESTAMP '2025-03-09 02:30:00.5' AS seen, TIMESTAMPTZ '2025-01-01 00:00:00Z' AS zoned,
         {'city': 'Cork' || n} AS address, 'x'::BLOB AS raw, n::FLOAT AS ratio"""
     for number in (1, 2):
@@ -91,6 +94,12 @@ def test_parquet_keeps_its_types(folder, both):
     assert (result.row_counts["out"], through_this_machine(result)) == (9, [])
 
 
+def test_a_column_that_duckdb_renames_keeps_its_values(folder, on_spark):
+    pq.write_table(pa.table({"a": [1], "A": [2]}), folder.path / "in.parquet")
+    on_spark(folder.flow(COPY % ("in.parquet", "out.csv, columns: {second: A_1}")))
+    assert folder.read_csv("out.csv") == [["second"], ["2"]]
+
+
 def test_an_output_keeps_its_own_spellings(folder, both):
     settings = 'out.csv, delimiter: ";", decimal: ",", date_format: "%d.%m.%Y", encoding: cp1252'
     flow = folder.flow(COPY % ("t.csv", settings), t="day,amount,name\n2025-03-01,1.50,é;\n,,\n")
@@ -102,7 +111,7 @@ def test_what_only_duckdb_reads_or_writes_goes_through_this_machine(folder, on_s
     folder.write("_in.jsonl", '{"id": 2, "at": "09:30:00", "none": null}\n{"id": 3, "at": null}\n')
     with closing(sqlite3.connect(folder.path / "shop.db")) as database:
         database.executescript(
-            "CREATE TABLE t (id INTEGER PRIMARY KEY, at TEXT, none); INSERT INTO t VALUES (2, '', 1)"
+            "CREATE TABLE t (id INTEGER PRIMARY KEY, at TEXT, none);INSERT INTO t VALUES (2, '', 1)"
         )
         flow = folder.flow(COPY % ("_in.jsonl", "shop.db, table: t, mode: upsert, keys: [id]"))
         result = on_spark(flow)

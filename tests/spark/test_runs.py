@@ -39,6 +39,22 @@ def test_a_failure_names_its_node_and_changes_no_target(folder, on_spark, node, 
     assert files(folder) == ["first.csv", "flow.yaml", "t.csv"]
 
 
+def test_a_filter_shields_what_follows_it(folder, on_spark):
+    text = """
+        nodes:
+          t: {type: source, path: t.csv}
+          known: {type: filter, input: t, where: code <> 'x'}
+          read: {type: formula, input: known, columns: {n: code::INT, next: id + 1}}
+          large: {type: filter, input: read, where: n > 1 AND n < 9 AND next > n - 9}
+          none: {type: filter, input: large, where: "false"}
+          out: {type: output, input: large, path: out.csv}
+        """
+    flow = folder.flow(text, t=ROWS)
+    on_spark(flow)
+    assert folder.read_csv("out.csv") == [["id", "code", "n", "next"], ["1", "7", "7", "2"]]
+    assert on_spark(flow, until="none").row_counts == {"none": 0}
+
+
 def test_a_random_draw_is_the_same_for_both_ports(folder, on_spark):
     flow = folder.flow("""
         nodes:
@@ -63,10 +79,11 @@ def test_a_dry_run_counts_the_changes(folder, on_spark):
 
 
 def test_cancelling_stops_the_query(folder, on_spark):
-    endless = "type: sql, query: 'SELECT max(md5(range::VARCHAR)) FROM range(100000000000)'"
-    flow, job = folder.flow(TWO_OUTPUTS % endless, t=ROWS), Job()
+    long = "type: sql, query: 'SELECT sum(ascii(md5(range::VARCHAR))) FROM range(400000000)'"
+    flow, job = folder.flow(TWO_OUTPUTS % long, t=ROWS), Job()
 
     def on_progress(progress):
+        assert not progress.is_commit, "the query was left to finish"
         if progress.node == "second":
             threading.Timer(1, job.cancel).start()
 
@@ -88,6 +105,7 @@ def test_every_refusal_comes_at_once_and_before_spark_starts(folder):
     flow = folder.flow(text, t=ROWS)
     found = [(problem.node, problem.what.partition("(")[0]) for problem in refusals(flow)]
     assert found == [("unused", "printf"), ("some", "hash")]
+    assert "seeded random sample" in folder.command("check", "flow.yaml").stderr
     # No Spark answers there, so the refusals came first.
     done = folder.command("run", "flow.yaml", "--master", f"sc://127.0.0.1:{closed_port()}")
     assert done.returncode == 1

@@ -14,4 +14,8 @@ from prepline.plan.check import check
 def command(flow_file: Path, variables: dict[str, str]) -> None:
     flow = load(flow_file)
     raise_all(interruptibly(lambda: check(flow, variables)))
+    if flow.header.engine == "spark":
+        from prepline.runs.spark.engine import refusals_in
+
+        raise_all(interruptibly(lambda: refusals_in(flow, variables)))
     click.echo(f"No problems in {plural(len(flow.nodes), 'node')}.")

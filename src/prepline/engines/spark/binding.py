@@ -8,12 +8,12 @@ from functools import cached_property
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column
+from prepline.columns import HIDDEN, Column
 from prepline.engines.duckdb import DuckDB, EngineError
 from prepline.engines.spark.types import Json, Refused, Type
 from prepline.engines.spark.values import Value, constant
 
-INPUT = "#input"  # marks the empty tables that stand in for a query's inputs
+INPUT = f"{HIDDEN}input"  # marks the empty tables that stand in for a query's inputs
 _STORED = {
     "date": "value - DATE '1970-01-01'",
     "timestamp": "epoch_us(value)",

@@ -1,7 +1,7 @@
 """A query for DuckDB as one for Spark with the same meaning. It needs neither PySpark nor Java."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -64,7 +64,7 @@ def translate(
         raise Refused("an expression that is nested this deeply") from None
     pairs = [
         (column, slot)
-        for column, slot in zip(columns, block.columns, strict=False)
+        for column, slot in zip(_named_apart(columns), block.columns, strict=False)
         if wanted is None or column.name in wanted
     ]
     keys = {f"{HIDDEN}key_{n}": key for n, key in enumerate(block.order if keeps_order else ())}
@@ -88,6 +88,14 @@ def translate(
             if slots
         },
     )
+
+
+def _named_apart(columns: Sequence[Column]) -> Iterator[Column]:
+    """A query may give the same value twice, which Spark could neither read nor save."""
+    seen = set()
+    for place, column in enumerate(columns):
+        yield replace(column, name=f"{HIDDEN}{place}") if column.name.lower() in seen else column
+        seen.add(column.name.lower())
 
 
 def spark_types(columns: Sequence[Column], engine: DuckDB) -> list[Type]:

@@ -115,12 +115,15 @@ def _marked(query: "Translator", plan: Json, left: Block) -> Block:
         block: Block, by: list[Json], summary: Callable[[Block], str]
     ) -> tuple[Block, Value]:
         rows = query.block(plan["children"][1]).closed()
-        keys = [query.slot("key", BIGINT, key(query.needed(rows.columns, c["right"]))) for c in by]
+        values = [query.needed(rows.columns, c["right"]) for c in by]
+        if any(key(value) != value.sql for value in values):
+            raise Refused("a subquery that matches intervals")
+        keys = [query.slot("key", value.type, value.sql) for value in values]
         found = query.slot("found", BOOLEAN, summary(rows))
         ending = "GROUP BY " + ", ".join(str(n + 1) for n in range(len(keys))) if keys else ""
         listed = [slot.definition for slot in (*keys, found)]
         tests = [
-            f"{key(query.needed(left.columns, c['left']))} {'<=>' if c in links else '='} {slot.value}"
+            compared(c["comparison"], query.needed(left.columns, c["left"]), slot.value)
             for c, slot in zip(by, keys, strict=True)
         ]
         grouped = Block(lambda: nested(rows.select(listed, ending)), ())

@@ -67,7 +67,8 @@ def _series(call: Call) -> str:
     start, end, step, *_ = *given, "1"
     last = "@1" if call.name == "generate_series" else "(@1 - CAST(signum(@2) AS INT))"
     is_empty = f"@2 = 0 OR signum({last} - @0) = -signum(@2)"
-    template = f"IF(@0 + @1 IS NOT NULL AND ({is_empty}), array(), sequence(CAST(@0 AS BIGINT), {last}, @2))"
+    series = f"sequence(CAST(@0 AS BIGINT), {last}, @2)"
+    template = f"IF(@1 - @0 IS NOT NULL AND ({is_empty}), array(), {series})"
     return fill(template, start, end, step)
 
 

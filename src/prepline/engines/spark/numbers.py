@@ -68,6 +68,7 @@ def _logarithm(function: str) -> str:
     return _defined(function, "@0 <= 0", "cannot take the logarithm of ")
 
 
+_LOG10 = _logarithm("log10")
 FORMS: Forms = {
     f"+({_NUMBER}, {_NUMBER})": "(@0 + @1)",
     f"-({_NUMBER}, {_NUMBER})": "(@0 - @1)",
@@ -96,8 +97,8 @@ FORMS: Forms = {
     "cbrt(float)": "cbrt(@0)",
     "exp(float)": "exp(@0)",
     "ln(float)": _logarithm("ln"),
-    "log10|log(float)": _logarithm("log10"),
-    "log(float, float)": f"try_divide({_logarithm('log10').replace('@0', '@1')}, {_logarithm('log10')})",
+    "log10|log(float)": _LOG10,
+    "log(float, float)": f"try_divide({_LOG10.replace('@0', '@1')}, {_LOG10})",
     "log2(float)": _logarithm("log2"),
     "pi()": "pi()",
     "radians(float)": "(@0 * (pi() / 180))",

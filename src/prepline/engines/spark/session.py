@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SECONDS_BETWEEN_INTERRUPTS = 0.2
 SECONDS_TO_EXIT = 10
+SECONDS_TO_SEE_TASKS = 10
 # Below this, compiling hot code well takes longer than it saves.
 MOST_BYTES_WITH_A_QUICK_START = 32_000_000
 _PARTITIONS = "spark.sql.shuffle.partitions"
@@ -89,6 +90,7 @@ class Session:
         self.expected_bytes = MOST_BYTES_WITH_A_QUICK_START
         self._spark: SparkSession | None = None
         self._closing = ExitStack()
+        self._has_tasks = threading.Event()  # set whenever a Connect server reports some
 
     @property
     def has_started(self) -> bool:
@@ -108,6 +110,10 @@ class Session:
 
         def interrupt(spark: "SparkSession") -> None:
             wakes.wait()
+            if self.cluster.is_connect and not is_done.is_set():
+                # A server cancels only once, and misses a stage that it is just about to start.
+                self._has_tasks.clear()
+                self._has_tasks.wait(SECONDS_TO_SEE_TASKS)
             while not is_done.wait(SECONDS_BETWEEN_INTERRUPTS):
                 with suppress(Py4JError, PySparkException, ConnectionError):
                     spark.interruptTag(tag)
@@ -151,8 +157,13 @@ class Session:
 
         spark = Remote(self.cluster.master or "")
         spark.client.set_retry_policies([_few_retries()])
+        spark.registerProgressHandler(self._on_progress)
         self._closing.callback(spark.stop)
         return cast("SparkSession", spark)
+
+    def _on_progress(self, *_: object, inflight_tasks: int = 0, **__: object) -> None:
+        if inflight_tasks:
+            self._has_tasks.set()
 
     def _driven_from_here(self) -> "SparkSession":
         from pyspark import SparkConf, SparkContext

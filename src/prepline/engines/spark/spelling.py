@@ -109,11 +109,11 @@ def _list(value: Value, zone: str) -> str:
     return f"concat('[', array_join(transform({value}, {item} -> {spelt}), ', ', 'NULL'), ']')"
 
 
-def in_exponent_form(value: Value, places: Value) -> str:
+def in_exponent_form(value: Value, count: Value) -> str:
     """As `format('{:.{}e}')`. Java pads the shortest digits with zeros, so the true ones are found
     by doubling or halving the float's whole-number part in decimal."""
 
-    def spelt(x: str, twos: str) -> str:
+    def spelt(x: str, places: str, twos: str) -> str:
         whole = f"CAST(CAST(abs({x}) / power(2, {twos}) AS BIGINT) AS STRING)"
         start = (
             f"named_struct('digits', CAST(rpad({whole}, 36, '0') AS DECIMAL(38,0)), "
@@ -134,14 +134,14 @@ def in_exponent_form(value: Value, places: Value) -> str:
         steps = f"array_repeat(0, abs({twos}))"
         return f"aggregate({steps}, {start}, (s, each) -> {step}, s -> {end})"
 
-    def checked(x: str) -> str:
+    def checked(x: str, places: str) -> str:
         twos = f"CAST(greatest(floor(log2(abs({x}))) - 53, -1074) AS INT)"
         return (
             f"CASE WHEN {x} IS NULL OR {places} IS NULL THEN NULL "
             f"WHEN isnan({x} - {x}) THEN {_float(x)} "
             f"WHEN {x} = 0 THEN format_string(concat('%.', {places}, 'e'), {x}) "
             f"WHEN {places} > 28 THEN {beyond_spark(x, 'to so many digits')} "
-            f"ELSE {let(twos, lambda named: spelt(x, named))} END"
+            f"ELSE {let(twos, lambda named: spelt(x, places, named))} END"
         )
 
-    return let(value, checked)
+    return let(value, lambda x: let(count, lambda places: checked(x, places)))

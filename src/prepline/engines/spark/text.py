@@ -64,7 +64,8 @@ def _split(call: Call) -> str:
         return f"split({value}, {text(literally(separator.constant))})"
     quoted = r"regexp_replace(@1, r'\p{Punct}', r'\\$0')"
     template = (
-        "CASE WHEN @0 IS NULL THEN NULL WHEN @1 IS NULL THEN array(@0) WHEN @0 = '' AND @1 = '' THEN array() "
+        "CASE WHEN @0 IS NULL THEN NULL WHEN @1 IS NULL THEN array(@0) "
+        "WHEN @0 = '' AND @1 = '' THEN array() "
         ""
         f"ELSE split(@0, {quoted}) END"
     )

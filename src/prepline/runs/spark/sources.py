@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import HIDDEN, Column
+from prepline.connectors.readers.files import literal
 from prepline.connectors.source import Source
 from prepline.engines.duckdb import DuckDB
 from prepline.engines.spark.dialect import Translation, spark_types, translate
@@ -60,7 +61,7 @@ def _scan(call: exp.Expr, engine: DuckDB, spans_lines: bool) -> Scan:
     added = [Column(name, "BIGINT") for name in (PLACE, FILE_NUMBER, ROW_IN_FILE)]
     if call.name == "read_parquet":
         own = engine.bind(trees.to_sql(trees.select([exp.Star()], call.copy())))
-        if _clashes(own, added) or options.keys() - {"hive_partitioning"}:
+        if not _are_plainly_named(own, paths[0], engine) or options.keys() - {"hive_partitioning"}:
             raise Refused("these columns")
         return ParquetScan(paths, (*own, *added), spark_types(own, engine))
     own = [Column(pair.this.name, "VARCHAR") for pair in options["columns"].expressions]
@@ -84,9 +85,16 @@ def _starts_with_open_quotes(path: Path, delimiter: str) -> bool:
     return any(line.count(b'"') % 2 and opened.search(line) for line in lines)
 
 
-def _clashes(own: Sequence[Column], added: Sequence[Column]) -> bool:
-    reserved = {"_metadata", *(column.name for column in added)}
-    return any(column.name.lower() in reserved for column in own)
+def _are_plainly_named(columns: Sequence[Column], path: Path, engine: DuckDB) -> bool:
+    """Spark gives nulls for a column that DuckDB has renamed, such as `A` beside `a`."""
+    schema = trees.call("parquet_schema", trees.text(literal(path)))
+    stored = {
+        name for (name,) in engine.rows(trees.to_sql(trees.select([trees.column("name")], schema)))
+    }
+    taken = {name.lower() for name in stored}
+    reserved = {"_metadata", PLACE, FILE_NUMBER, ROW_IN_FILE}
+    is_each_its_own = len(taken) == len(stored) and not taken & reserved
+    return is_each_its_own and all(column.name in stored for column in columns)
 
 
 def _is_in_reach(path: Path, engine: DuckDB) -> bool:
