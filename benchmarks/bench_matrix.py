@@ -28,8 +28,8 @@ WIDTH, DEPTH = 1000, 300
 # In seconds: starting Python and importing Prepline; requests, and asking whether a run is done.
 ALLOWANCES = {"command": 0.4, "HTTP": 0.03}
 MOST_RATIO = 2
-# A ratio is measured once, and if it is above this twice more, for the median.
-WORTH_REPEATING = 1.5
+# A ratio is measured once. Between these, it is measured twice more, for the median.
+IN_DOUBT = (1.6, 3)
 SECONDS_BETWEEN_ASKING = 0.01
 WORST_SHOWN = 20
 
@@ -107,7 +107,8 @@ def measure(bench: Bench, client: httpx.Client, title: str, job: Job) -> list[Fi
         baselines["Python"] = seconds["by hand"]
         for way in ratios.keys() & seconds.keys():
             ratios[way].append(seconds[way] / baselines[way])
-        again = {w for w, found in ratios.items() if found[0] > WORTH_REPEATING and len(found) < 3}
+        low, high = IN_DOUBT
+        again = {way for way, found in ratios.items() if low < found[0] < high and len(found) < 3}
         needed = again and again | {"Python", "by hand"}
         contenders = {way: one for way, one in contenders.items() if way in needed}
     medians = {way: median(found) for way, found in ratios.items()}

@@ -77,11 +77,14 @@ def contenders(bench: Bench, number: int) -> dict[str, Contender]:
 def run(bench: Bench) -> None:
     """QUERIES=1,9 in the environment runs only those. From scale 10, two rounds are enough."""
     chosen = [int(n) for n in os.environ.get("QUERIES", "").split(",") if n] or NUMBERS
-    rounds = min(bench.rounds, 2) if bench.scale >= 10 else None
+    is_long = bench.scale >= 10
+    rounds = min(bench.rounds, 2) if is_long else None
     ratios: dict[str, dict[int, float]] = {"prepline": {}, "Polars": {}}
     for number in chosen:
         title = f"TPC-H {number}, SF{bench.scale:g}"
-        results = bench.compare(title, contenders(bench, number), rounds=rounds)
+        results = bench.compare(
+            title, contenders(bench, number), rounds=rounds, warm_up=not is_long
+        )
         for name, its_ratios in ratios.items():
             its_ratios[number] = results[name].ratio_to(results["DuckDB"])
     ours, polars = ratios.values()

@@ -77,6 +77,15 @@ def test_rows_keep_their_order_into_and_out_of_python(large, descending):
     assert [int(row[0]) for row in large.read_csv("out.csv")[1:]] == expected
 
 
+def test_a_long_chain_of_unions_keeps_its_order(folder):
+    nodes = ["u0: {type: generate, start: 2, end: 1, step: -1}"]
+    for n in range(1, 30):
+        nodes.append(f"g{n}: {{type: generate, start: {2 * n + 2}, end: {2 * n + 1}, step: -1}}")
+        nodes.append(f"u{n}: {{type: combine, inputs: [g{n}, u{n - 1}]}}")
+    folder.flow("nodes:\n  " + "\n  ".join(nodes))
+    assert [int(value) for (value,) in folder.rows("u29")[1:]] == list(range(60, 0, -1))
+
+
 def chain_of_checks(folder, count, first="{type: select, input: rows}"):
     nodes = ["rows: {type: source, path: rows.csv}", f"n0: {first}"]
     nodes += (

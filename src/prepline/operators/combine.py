@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -16,6 +17,8 @@ from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef
 
 DIGITS_OF_A_FLOAT = 15
+# Each union adds keys to an order, and planning slows with their square. Past this, it ranks rows.
+MOST_KEYS_CARRIED = 24
 
 
 class Combine(Operator):
@@ -51,13 +54,17 @@ class Combine(Operator):
         columns = each(by_name.values(), _united)
         if self.how != "union":
             return self._compared(inputs, list(by_name.values()))
-        order = _stacked_order(inputs)
+        keys = list(map(_keys_of, inputs))
+        order = _stacked_order(inputs, keys)
         arms: list[exp.Query] = []
         for number, rows in enumerate(inputs):
             values = (_as(by_name[c.name.lower()].get(rows.name), c) for c in columns)
-            arms.append(rows.select(*values, *_order_values(inputs, number)))
+            arms.append(rows.select(*values, *_order_values(keys, number)))
         guards = _floats_keep_every_digit(inputs, {c.name.lower(): c for c in columns})
-        return Built(_union_all(arms), order, tuple(guards), columns=_if_alike(inputs, order))
+        hidden = map(Column, order.columns, ["INTEGER", *(key.type for own in keys for key in own)])
+        are_alike = all(rows.columns == inputs[0].columns for rows in inputs)
+        known = [*inputs[0].columns, *hidden] if are_alike else []
+        return Built(_union_all(arms), order, tuple(guards), columns=known)
 
     def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
         if self.how == "intersect":
@@ -111,27 +118,33 @@ def _as(own: Column | None, wanted: Column) -> exp.Expr:
     )
 
 
-def _if_alike(inputs: list[Relation], order: Order) -> list[Column]:
-    """The columns of a union whose inputs all have the same ones, and otherwise none."""
-    first = inputs[0].columns
-    if any(rows.columns != first for rows in inputs):
-        return []
-    hidden = [{column.name: column.type for column in rows.hidden} for rows in inputs]
-    own = (types[n] for rows, types in zip(inputs, hidden, strict=True) for n in rows.order.columns)
-    return [*first, *map(Column, order.columns, ["INTEGER", *own])]
+@dataclass(frozen=True)
+class _Key:
+    """A part of one input's order."""
+
+    value: exp.Expr
+    type: str
+    descending: bool = False
 
 
-def _stacked_order(inputs: list[Relation]) -> Order:
+def _keys_of(rows: Relation) -> list[_Key]:
+    if len(rows.order.keys) > MOST_KEYS_CARRIED:
+        return [_Key(trees.row_number(rows.order.terms()), "BIGINT")]
+    types = {column.name: column.type for column in rows.hidden}
+    return [_Key(trees.column(k.column), types[k.column], k.descending) for k in rows.order.keys]
+
+
+def _stacked_order(inputs: list[Relation], keys: list[list[_Key]]) -> Order:
     """Which input a row is from, then each input's own order."""
-    directions = [False, *(key.descending for rows in inputs for key in rows.order.keys)]
-    keys = (OrderKey(order_name(number), down) for number, down in enumerate(directions))
-    return Order(tuple(keys), all(rows.order.is_promised for rows in inputs))
+    directions = [False, *(key.descending for own in keys for key in own)]
+    named = (OrderKey(order_name(number), down) for number, down in enumerate(directions))
+    return Order(tuple(named), all(rows.order.is_promised for rows in inputs))
 
 
-def _order_values(inputs: list[Relation], own: int) -> list[exp.Expr]:
+def _order_values(keys: list[list[_Key]], own: int) -> list[exp.Expr]:
     values = [trees.number(own)]
-    for number, rows in enumerate(inputs):
-        values += [trees.column(n) if number == own else exp.Null() for n in rows.order.columns]
+    for number, its_keys in enumerate(keys):
+        values += [key.value if number == own else exp.Null() for key in its_keys]
     return [trees.named(value, order_name(number)) for number, value in enumerate(values)]
 
 
