@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import threading
 import time
 import warnings
 import weakref
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 BYTES_IN_A_CELL = 16  # an estimate; the engine's memory limit is the hard bound
 MOST_TYPES_REMEMBERED = 5000
 _types: dict[str, str] = {}
+_started: list[duckdb.DuckDBPyConnection] = []
 _SETTINGS_OF_A_CONNECTION = (
     "enable_progress_bar",
     "enable_progress_bar_print",
@@ -67,6 +69,21 @@ class Table:
         self.used_at = time.monotonic()
 
 
+def _connect() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+        }
+    )
+
+
+def start_early() -> None:
+    """Start the next engine on another core, while this one goes on importing."""
+    threading.Thread(target=lambda: _started.append(_connect())).start()
+
+
 class DuckDB:
     def __init__(
         self, project: Project, time_zone: str = "UTC", memory_limit: int | None = None
@@ -76,14 +93,10 @@ class DuckDB:
         self.scratch = self._scratch.path
         self._numbers = itertools.count(1)
         self._unused: list[tuple[str, Path | None]] = []
-        self._database = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "python_enable_replacements": False,
-                **limits,
-            }
-        )
+        try:
+            self._database = _started.pop()
+        except IndexError:
+            self._database = _connect()
         reach = (self.scratch, *project.reach)
         settings = {
             "TimeZone": _text(time_zone),
@@ -91,6 +104,7 @@ class DuckDB:
             # Division by zero gives null only with both of these off.
             "ieee_floating_point_ops": "false",
             "error_on_division_by_zero": "false",
+            **{name: _text(value) for name, value in limits.items()},
             **({"memory_limit": f"'{memory_limit}B'"} if memory_limit else {}),
             "temp_directory": _text(self.scratch / "spill"),
             "allowed_directories": _texts(path for path in reach if not path.is_file()),
