@@ -1,3 +1,4 @@
+import { memo } from "react";
 import type { Schemas } from "../api/client";
 import { plural } from "../words";
 import classes from "./bars.module.css";
@@ -23,9 +24,14 @@ export function Histogram({ bars, from }: { bars: Bar[]; from: string }) {
   );
 }
 
+interface SketchProps {
+  sketch?: Schemas["Sketch"];
+  from: string;
+  isOld: boolean;
+}
+
 /** What a column's header shows of its values: a histogram, or the shares of the commonest. */
-export function HeaderSketch(props: { sketch?: Schemas["Sketch"]; from: string; isOld: boolean }) {
-  const { sketch, from, isOld } = props;
+export const HeaderSketch = memo(function HeaderSketch({ sketch, from, isOld }: SketchProps) {
   if (!sketch?.rows) return <div className={classes.sketch} />;
   const { bars, rows, nulls } = sketch;
   const common = bars.filter((bar) => bar.count / rows >= 0.02 && bar.count > 1);
@@ -55,4 +61,4 @@ export function HeaderSketch(props: { sketch?: Schemas["Sketch"]; from: string; 
       )}
     </div>
   );
-}
+});

@@ -5,8 +5,9 @@ import { useRef, useState } from "react";
 import { KindIcon } from "../forms/KindIcon";
 import type { Column } from "../store";
 import { useAnswers } from "./answers";
+import classes from "./chooser.module.css";
 import { unhide, usePending } from "./edits/pending";
-import classes from "./pane.module.css";
+import pane from "./pane.module.css";
 import type { Side } from "./requests";
 import { ToolButton } from "./ToolButton";
 import { useNodeView } from "./view";
@@ -89,7 +90,7 @@ function Choices({ columns, node }: { columns: Column[]; node: string }) {
             );
           })}
         </div>
-        {!listed.length && <p className={classes.quiet}>No column has this name.</p>}
+        {!listed.length && <p className={pane.quiet}>No column has this name.</p>}
       </div>
       <Group gap={2}>
         <Text size="xs" c="dimmed" mr="auto">

@@ -1,5 +1,6 @@
 import { useMemo } from "react";
 import type { Schemas } from "../api/client";
+import { useDesigner } from "../store";
 import { sketchColumns, useRequest } from "./requests";
 
 /** Histograms wait for a pause, so that they never compete with the rows of the next edit. */
@@ -10,8 +11,9 @@ export function useSketches(key: string, isWanted: boolean, inView: string[]) {
   // Each answer starts with none.
   const known = useMemo(() => new Map<string, Schemas["Sketch"]>(), [key]);
   const missing = inView.filter((name) => !known.has(name));
+  const isSending = useDesigner((state) => state.isSending);
   const { data } = useRequest(
-    isWanted && missing.length > 0 && [key, missing],
+    isWanted && !isSending && missing.length > 0 && [key, missing],
     async (signal) => {
       const { columns, basis } = await sketchColumns(key, missing, signal);
       for (const sketch of columns) known.set(sketch.column, sketch);

@@ -294,6 +294,7 @@ export function Grid(props: Props) {
         </div>
         <div
           role="rowgroup"
+          className={classes.body}
           style={{
             transform: `translateY(${view.scrollTop - view.top + firstRow * ROW_HEIGHT}px)`,
           }}

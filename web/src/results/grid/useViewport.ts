@@ -1,5 +1,6 @@
 import { type RefObject, useCallback, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
+import { shallow } from "zustand/shallow";
 import { clamp, HEADER_HEIGHT, ROW_HEIGHT } from "./model";
 
 // Browsers cannot lay out an element of millions of rows. Past this height, one pixel of the
@@ -42,13 +43,18 @@ export function useViewport(scroller: RefObject<HTMLDivElement | null>, rowCount
       const isStill = scale > 1 && scrollTop === latest.current.scrollTop;
       const wanted = top ?? (isStill ? latest.current.top : scrollTop * scale);
       const rowsTop = scale > 1 ? clamp(wanted, 0, room) : scrollTop;
-      latest.current = { top: rowsTop, scrollTop, left, width, height };
-      setView(latest.current);
+      const next = { top: rowsTop, scrollTop, left, width, height };
+      if (shallow(next, latest.current)) return;
+      latest.current = next;
+      setView(next);
     },
     [scroller, rowsHeight, laidOutHeight],
   );
 
-  useLayoutEffect(() => sync(latest.current.top), [sync]);
+  useLayoutEffect(() => {
+    // Measuring forces a layout, and rows that are seen from the top stay there at any count.
+    if (latest.current.top || !latest.current.height) sync(latest.current.top);
+  }, [sync]);
 
   useEffect(() => {
     const element = scroller.current;
