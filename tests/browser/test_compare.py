@@ -3,6 +3,7 @@
 from browsing import accessibility_faults
 from playwright.sync_api import expect
 from resulting import press, show
+from team import serving
 
 FEES = """
     variables:
@@ -67,3 +68,20 @@ def test_the_draft_against_the_flow_as_opened_and_against_another_file(designer,
     choose(page, "Old side", f"{folder.path.name}/other.flow.yaml")
     expect(page.get_by_text('"fee" is added. The column "charge" is dropped.')).to_be_visible()
     expect(designer.card("fees")).to_contain_text("Columns differ")
+
+
+def test_a_runner_compares_the_flow_with_its_published_version(page, tmp_path):
+    with serving(tmp_path, roles=["editor", "runner"]) as team:
+        team.folder.flow(FEES, amounts=AMOUNTS)
+        sent = team.client("editor").post("/api/v1/versions", params={"flow": "flow.yaml"}, json={})
+        sent.raise_for_status()
+        team.folder.flow(FEES.replace("amount < $ceiling", "amount < $ceiling / 2"))
+        team.sign_in(page, "runner", "?flow=flow.yaml")
+        page.locator('[data-card="fees"]').click()
+        press(page, "Compare")
+        choose(page, "Old side", "Published version 1 (live)")
+        expect(page.get_by_role("button", name="1 removed")).to_be_visible()
+        page.goto("about:blank")
+
+        done = team.folder.command("compare", "flow.yaml", "fees", "--against-published=live")
+        assert done.stdout.endswith("0 added, 1 removed, 0 changed, 2 the same.\n")

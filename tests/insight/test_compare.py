@@ -105,6 +105,12 @@ def test_a_float_does_not_hide_a_digit(folder, previewer):
     assert counts(compare(new, "f", old_flow=old, previewer=previewer)) == (1, 1, 0, 1)
 
 
+def test_a_change_in_the_last_digit_of_a_float_is_counted_and_pointed_out(between):
+    found = between("k,v\n1,3e-1\n2,1e0\n", "k,v\n1,3.0000000000000004e-1\n2,2e0\n", "k")
+    assert found.changed == 2
+    assert found.notices[0].startswith("In 1 changed row, only the last digits")
+
+
 def test_no_column_in_common(between):
     found = between("a\n1\n2\n", "b\n1\n2\n3\n")
     assert counts(found) == (3, 2, 0, 0)
@@ -183,7 +189,13 @@ def test_the_nodes_that_differ(folder, previewer, monkeypatch):
     new = folder.flow(
         FEES.replace("fee:", "charge:") + "  late: {type: limit, input: src, rows: 1}\n"
     )
-    expected = dict(src="same", small="same", fees="columns", late="added", gone="removed")
+    expected = {
+        "src": "same",
+        "small": "same",
+        "fees": "columns",
+        "late": "added",
+        "gone": "removed",
+    }
     with monkeypatch.context() as patched:
         patched.delattr(Executor, "execute")  # none of this needs a query
         assert compare_nodes(new, old_flow=old, previewer=previewer) == expected

@@ -7,6 +7,7 @@ from contextlib import closing
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import prepline
 from prepline.preview.result import Result
@@ -56,7 +57,14 @@ def test_back_through_an_aggregate_a_lookup_and_a_filter(traced):
     assert row_numbers(found) == {"orders": [1, 3], "customers": [1]}
     assert found.ends[0].text_rows() == [["1", "a", "10"], ["3", "a", "30"]]
     assert found.ends[0].places[0].file == "orders.csv"
-    assert found.path == dict(orders=2, small=2, customers=1, joined=2, totals=1, result=1)
+    assert found.path == {
+        "orders": 2,
+        "small": 2,
+        "customers": 1,
+        "joined": 2,
+        "totals": 1,
+        "result": 1,
+    }
     assert found.statement == 'Made from 2 rows of "orders" and 1 row of "customers".'
 
 
@@ -175,6 +183,7 @@ def test_forward_names_the_condition_that_dropped_the_row(traced, nodes, source,
 def test_a_check_shows_its_reason(traced):
     nodes = "  n: {type: check, input: orders, rules: [{rule: range, column: amount, max: 99}]}\n"
     (stop,) = traced(nodes, "orders", row=2, direction="forward").stops
+    assert stop.message.startswith("It breaks a rule: amount")
     assert stop.rows.node == "n.failed"
     assert "99" in stop.rows.text_rows()[0][-1]
 
@@ -230,6 +239,15 @@ def test_rows_are_numbered_within_their_own_file(folder, previewer, format):
     (end,) = trace(flow, "all", where="id IN (3, 4, 7)", previewer=previewer).ends
     places = [(place.file.partition(".")[0], place.row) for place in end.places]
     assert places == [("feb", 1), ("jan", 3), ("mar", 2)]
+
+
+def test_rows_are_numbered_within_their_own_sheet(folder, previewer):
+    with xlsxwriter.Workbook(folder.path / "year.xlsx") as workbook:
+        for name, ids in (("Jan", [1, 2]), ("Feb", [3, 4])):
+            workbook.add_worksheet(name).write_column(0, 0, ["id", *ids])
+    flow = folder.flow("nodes: {all: {type: source, path: year.xlsx, sheet: '*'}}")
+    (place,) = trace(flow, "all", where="id = 4", previewer=previewer).ends[0].places
+    assert (place.file, place.row) == ("year.xlsx, sheet Feb", 2)
 
 
 def test_deleted_rows_of_a_table_are_not_counted(folder, previewer):

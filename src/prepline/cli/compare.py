@@ -64,7 +64,7 @@ def command(
 ) -> None:
     if not (changes or with_scenario or against or against_published):
         raise click.UsageError(
-            "say what differs: --with NAME=VALUE, --with-scenario, --against or --against-published."
+            "say what differs: --with NAME=VALUE, --with-scenario, or an --against option."
         )
     if against and against_published:
         raise click.UsageError("give only one of --against and --against-published.")

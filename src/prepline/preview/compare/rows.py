@@ -64,6 +64,12 @@ def differences(
         )
     if blank:
         notices.append(f"{plural(blank, 'changed row')} had a null key, taken as equal to null.")
+    floats = [number for number, pair in enumerate(pairs) if pair.type in ("DOUBLE", "FLOAT")]
+    if changed and floats and (slight := left.changed_only_slightly(floats)):
+        notices.append(
+            f"In {plural(slight, 'changed row')}, only the last digits of floats differ. "
+            "Adding the same floats in another order is enough for that."
+        )
     return Comparison(
         added,
         removed,
@@ -184,6 +190,21 @@ class _Left:
         counts = [trees.call("count_if", _differs(number)) for number in self._all]
         (found,) = self._run(self._pairs(counts, self._paired_keys()))
         return {name: count for name, count in zip(self._names, found, strict=True) if count}
+
+    def changed_only_slightly(self, floats: list[int]) -> int:
+        tests = [
+            snippet(
+                "NOT $differs OR abs($old - $new) <= 1e-11 * abs($old)",
+                differs=_differs(number),
+                old=_value(number, "old"),
+                new=_value(number, "new"),
+            )
+            if number in floats
+            else trees.negated(_differs(number))
+            for number in self._all
+        ]
+        count = trees.call("count_if", trees.all_of(tests))
+        return int(self._run(self._pairs([count], self._paired_keys()))[0][0] or 0)
 
     def first_changed(self, limit: int) -> Iterator[RowChange]:
         keys = self._paired_keys().order_by(*_terms(self._keys)).limit(limit)

@@ -5,7 +5,7 @@ import { answer, api } from "../../api/client";
 import { ColumnsPicker } from "../../forms/ColumnPicker";
 import { IconButton } from "../../shell/IconButton";
 import { Message } from "../../shell/Message";
-import { type Column, columnsOf, inFlow, splitPort, useDesigner } from "../../store";
+import { type Column, columnsOf, inFlow, type Settings, splitPort, useDesigner } from "../../store";
 import { plural } from "../../words";
 import pane from "../pane.module.css";
 import { useRequest } from "../requests";
@@ -16,6 +16,11 @@ import { stopComparing, useComparing, useSides } from "./state";
 import { MS_AT_REST, type Verdicts } from "./useMarks";
 
 const NONE: Column[] = [];
+const KEY_SETTINGS: Record<string, string> = {
+  aggregate: "group_by",
+  pivot: "group_by",
+  output: "keys",
+};
 
 /** Two sides of the port `reference`, in place of its rows. */
 export function CompareView(props: {
@@ -26,7 +31,8 @@ export function CompareView(props: {
   const { reference, verdicts, children } = props;
   const columns = useDesigner((state) => columnsOf(state, reference ?? "")) ?? NONE;
   const allKeys = useComparing((state) => state.keys);
-  const keys = allKeys.get(reference ?? "") ?? [];
+  const settings = useDesigner((state) => state.data.nodes[splitPort(reference ?? "")[0]]);
+  const keys = allKeys.get(reference ?? "") ?? statedKeys(settings, columns);
   const isNew = verdicts?.[splitPort(reference ?? "")[0]] === "added";
   return (
     <section className={pane.side} aria-label="Comparison">
@@ -64,6 +70,13 @@ export function CompareView(props: {
       )}
     </section>
   );
+}
+
+/** Until the user chooses, the columns that the node itself tells its rows apart by. */
+function statedKeys(settings: Settings | undefined, columns: Column[]): string[] {
+  const stated = settings?.[KEY_SETTINGS[String(settings.type)] ?? ""];
+  const names = columns.map(({ name }) => name);
+  return Array.isArray(stated) ? names.filter((name) => stated.includes(name)) : [];
 }
 
 function NodeCount({ verdicts }: { verdicts: Verdicts }) {
