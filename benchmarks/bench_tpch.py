@@ -79,6 +79,10 @@ def run(bench: Bench) -> None:
     chosen = [int(n) for n in os.environ.get("QUERIES", "").split(",") if n] or NUMBERS
     is_long = bench.scale >= 10
     rounds = min(bench.rounds, 2) if is_long else None
+    for table in TABLES:  # so that whoever goes first does not pay for the disk
+        with (bench.tpch() / f"{table}.parquet").open("rb") as file:
+            while file.read(1 << 24):
+                pass
     ratios: dict[str, dict[int, float]] = {"prepline": {}, "Polars": {}}
     for number in chosen:
         title = f"TPC-H {number}, SF{bench.scale:g}"

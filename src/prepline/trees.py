@@ -5,11 +5,28 @@ from functools import cache
 
 from sqlglot import ErrorLevel, exp
 from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.generators.duckdb import DuckDBGenerator
 
-from prepline.columns import EMPTY, Column
+from prepline.columns import EMPTY, POSITION, Column
 from prepline.errors import PreplineError
 
 _DUCKDB = DuckDB()
+
+
+class _Writer(DuckDBGenerator):
+    """Finds a group's first or last row of a file in half the time of `first(x ORDER BY place)`."""
+
+    def first_sql(self, call: exp.First) -> str:
+        return self._at_an_end(call, "arg_min_null")
+
+    def last_sql(self, call: exp.Last) -> str:
+        return self._at_an_end(call, "arg_max_null")
+
+    def _at_an_end(self, call: exp.First | exp.Last, function: str) -> str:
+        order = call.this
+        if isinstance(order, exp.Order) and order.expressions == [ordered(column(POSITION))]:
+            return self.func(function, order.this, column(POSITION))
+        return self.function_fallback_sql(call)
 
 
 def name(text: str) -> exp.Identifier:
@@ -145,4 +162,5 @@ def _null_sql(type: str) -> str:
 
 def to_sql(tree: exp.Expr, *, copy: bool = True) -> str:
     """Without `copy`, the tree may be changed."""
-    return _DUCKDB.generate(tree, copy=copy, unsupported_level=ErrorLevel.RAISE, comments=False)
+    writer = _Writer(dialect=_DUCKDB, unsupported_level=ErrorLevel.RAISE, comments=False)
+    return writer.generate(tree, copy=copy)

@@ -86,6 +86,21 @@ def test_a_long_chain_of_unions_keeps_its_order(folder):
     assert [int(value) for (value,) in folder.rows("u29")[1:]] == list(range(60, 0, -1))
 
 
+@pytest.mark.parametrize(("where", "is_kept"), [("id > 1", False), ("id % 9 = 2", True)])
+def test_a_shared_filter_is_computed_once_unless_it_is_quicker_repeated(large, where, is_kept):
+    flow = large.flow(f"""
+        nodes:
+          large: {{type: source, path: large.parquet}}
+          some: {{type: filter, input: large, where: {where}}}
+          top: {{type: aggregate, input: some, measures: [{{name: n, function: first, column: id}}]}}
+          row: {{type: join, left: some, right: top, how: semi, keys: [{{left: id, right: n}}]}}
+          out: {{type: output, input: row, columns: {{id: id}}, path: out.csv}}
+    """)
+    (sql,) = statements_of_a_run(flow)
+    assert ('"some" AS MATERIALIZED' in sql) == is_kept
+    assert large.read_csv("out.csv") == [["id"], ["2"]]
+
+
 def chain_of_checks(folder, count, first="{type: select, input: rows}"):
     nodes = ["rows: {type: source, path: rows.csv}", f"n0: {first}"]
     nodes += (

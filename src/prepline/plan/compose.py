@@ -17,6 +17,10 @@ from prepline.plan.usage import ALL, columns_read
 
 # DuckDB's planning time grows much faster than the depth of a query that it can see through.
 DEEPEST_INLINED = 12
+DEEPEST_REPEATED = 3
+# Equality is not among them: it tends to leave few rows, which are cheaper to keep than to find.
+_LIGHT = {exp.From, exp.Table, exp.Where, exp.Star, exp.Column, exp.Identifier, exp.Literal}
+_LIGHT |= {exp.Paren, exp.And, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.NEQ, exp.Cast, exp.DataType}
 _FILTER_CLAUSES = {"expressions", "from_", "where"}
 
 
@@ -47,15 +51,19 @@ class Statement:
     @property
     def sql(self) -> str:
         depths: dict[Step, int] = {}
+        cheap: set[Step] = set()  # to read again
         parts, is_one_stream = [], True
         for step in self.needs:
             is_computed = step.compiled and step not in self.tables
             depth = (
                 1 + max((depths[other] for other in step.inputs), default=0) if is_computed else 0
             )
-            is_cheap_to_repeat = step in self.tables or (step.source and not step.source.is_text)
+            is_stored = step in self.tables or (step.source and not step.source.is_text)
+            is_shallow = depth <= DEEPEST_REPEATED and cheap.issuperset(step.inputs)
+            if is_stored or (is_shallow and _keeps_most_rows_cheaply(step)):
+                cheap.add(step)
             is_kept = depth >= DEEPEST_INLINED or (
-                len(self._readers[step.name]) > 1 and not is_cheap_to_repeat
+                len(self._readers[step.name]) > 1 and step not in cheap
             )
             depths[step] = 0 if is_kept else depth
             if is_computed and step.compiled:
@@ -125,6 +133,11 @@ class Statement:
             for table in step.compiled.tables if step.compiled and step not in self.tables else ():
                 readers[table.name].append((table, step))
         return readers
+
+
+def _keeps_most_rows_cheaply(step: Step) -> bool:
+    """Such a step is quicker done again for each reader, whose own filters then reach the file."""
+    return step.compiled is not None and {*map(type, step.compiled.outline.nodes)} <= _LIGHT
 
 
 def _cut_unsorted(step: Step) -> exp.Query:
