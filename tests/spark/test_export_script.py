@@ -76,6 +76,25 @@ def test_spelt_numbers_and_files_with_other_columns(folder, spark):
     assert run_script(spark, export_sql(flow, engine="spark")) == {"rows": folder.rows("rows")}
 
 
+def test_a_stored_step_a_named_table_and_a_time(folder, spark):
+    flow = folder.flow(
+        """
+        nodes:
+          staff: {type: source, path: staff.csv}
+          levels:
+            {type: hierarchy, input: staff, id: id, parent: boss,
+             measures: [{name: l, function: level}]}
+          timed: {type: formula, input: levels, columns: {starts: "TIME '09:30:00'"}}
+        """,
+        staff="id,boss\n2,1\n1,\n",
+    )
+    rows = "SELECT * FROM VALUES (2L, 1L), (1L, NULL) AS staff(id, boss)"
+    spark.sql(f"CREATE OR REPLACE GLOBAL TEMPORARY VIEW exported_staff AS {rows}")
+    export = export_sql(flow, engine="spark", tables={"staff": "global_temp.exported_staff"})
+    assert "CACHE TABLE" in export.sql
+    assert run_script(spark, export) == {"timed": folder.rows("timed")}
+
+
 def test_a_misfit_or_a_failed_check_stops_the_script(folder, spark):
     from pyspark.errors import PySparkException
 
