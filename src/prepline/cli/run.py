@@ -42,6 +42,9 @@ def command(
         steps.append(f"{step.done + 1}/{step.total} {step.text}")
 
     def work() -> "RunResult":
+        from prepline.engines.duckdb import start_early
+
+        start_early()
         from prepline.flow.document import load
         from prepline.runs.run import run
 

@@ -161,8 +161,8 @@ class Session:
         self._closing.callback(spark.stop)
         return cast("SparkSession", spark)
 
-    def _on_progress(self, *_: object, inflight_tasks: int = 0, **__: object) -> None:
-        if inflight_tasks:
+    def _on_progress(self, *_: Any, **report: Any) -> None:
+        if report["inflight_tasks"]:
             self._has_tasks.set()
 
     def _driven_from_here(self) -> "SparkSession":
