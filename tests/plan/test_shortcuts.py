@@ -92,8 +92,8 @@ def test_a_shared_filter_is_computed_once_unless_it_is_quicker_repeated(large, w
         nodes:
           large: {{type: source, path: large.parquet}}
           some: {{type: filter, input: large, where: {where}}}
-          top: {{type: aggregate, input: some, measures: [{{name: n, function: first, column: id}}]}}
-          row: {{type: join, left: some, right: top, how: semi, keys: [{{left: id, right: n}}]}}
+          up: {{type: aggregate, input: some, measures: [{{name: n, function: first, column: id}}]}}
+          row: {{type: join, left: some, right: up, how: semi, keys: [{{left: id, right: n}}]}}
           out: {{type: output, input: row, columns: {{id: id}}, path: out.csv}}
     """)
     (sql,) = statements_of_a_run(flow)
