@@ -314,8 +314,11 @@ def _has_codes(counts: Counter[str], values: Collection[str]) -> bool:
 
 def _is_mostly(pattern: str, counts: Counter[str]) -> bool:
     fits, is_placeholder = matcher(pattern), matcher(f"{_PLACEHOLDER}?")
-    values = [(text.strip(SPACES), count) for text, count in counts.items()]
-    fitting = sum(count for value, count in values if fits(value))
-    if not fitting:
-        return False
-    return 2 * fitting >= sum(count for value, count in values if not is_placeholder(value))
+    fitting, others, left = 0, 0, counts.total()
+    for text, count in counts.items():
+        value, left = text.strip(SPACES), left - count
+        fitting += count * bool(fits(value))
+        others += count * (not is_placeholder(value))
+        if 2 * (fitting + left) < others:
+            return False
+    return fitting > 0 and 2 * fitting >= others
