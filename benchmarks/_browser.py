@@ -15,15 +15,21 @@ from tests.browsing import launch_chromium
 
 
 @contextmanager
-def designer(folder: Path) -> Iterator[tuple[LocalServer, Browser]]:
+def chromium() -> Iterator[Browser]:
     if not (program := shutil.which("chromium")):
         raise Failed("install Chromium, and put `chromium` on the PATH")
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright, program)
+
+
+@contextmanager
+def designer(folder: Path) -> Iterator[tuple[LocalServer, Browser]]:
     server = LocalServer(Project.at(folder), port=0)
     thread = threading.Thread(target=server.serve)
     thread.start()
     try:
-        with sync_playwright() as playwright:
-            yield server, launch_chromium(playwright, program)
+        with chromium() as browser:
+            yield server, browser
     finally:
         server.stop()
         thread.join()

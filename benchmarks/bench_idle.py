@@ -1,0 +1,27 @@
+"""The memory of a designer that has shown an example's rows and is then left alone."""
+
+import subprocess
+import sys
+
+from benchmarks._browser import chromium, new_page
+from benchmarks.harness import Bench
+
+
+def run(bench: Bench) -> None:
+    command = [sys.executable, "-m", "prepline", "demo", str(bench.folder), "--no-browser"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        chromium() as browser,
+    ):
+        try:
+            address = next(w for line in server.stdout for w in line.split() if "://" in w)
+            page = new_page(browser)
+            page.goto(f"{address}&flow=contacts.flow.yaml")
+            page.locator('.react-flow__node[data-id="with_account"]').click()
+            page.get_by_text("Exact:").last.wait_for()
+            page.wait_for_timeout(3000)
+            kilobytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])
+        finally:
+            server.terminate()
+    print("\nAn idle designer")
+    bench.judge("The server's memory", int(kilobytes) * 1024 / 1e6, 200, " MB")
