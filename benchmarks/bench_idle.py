@@ -17,7 +17,7 @@ def run(bench: Bench) -> None:
             address = next(w for line in server.stdout for w in line.split() if "://" in w)
             page = new_page(browser)
             page.goto(f"{address}&flow=contacts.flow.yaml")
-            page.locator('.react-flow__node[data-id="with_account"]').click()
+            page.locator('[data-card="with_account"]').click()
             page.get_by_text("Exact:").last.wait_for()
             page.wait_for_timeout(3000)
             kilobytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])
