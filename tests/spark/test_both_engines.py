@@ -17,7 +17,7 @@ REFUSED_FUNCTIONS = {
     **dict.fromkeys(("json_extract_string", "json_valid"), "Spark's JSON is more lenient"),
     **dict.fromkeys(("list_distinct", "list_intersect"), "the order of the items differs"),
     **dict.fromkeys(
-        ("damerau_levenshtein", "parse_filename", "url_decode"),
+        ("damerau_levenshtein", "jaro_winkler_similarity", "parse_filename", "url_decode"),
         "Spark has none that is the same",
     ),
     **dict.fromkeys(("gcd", "lcm", "try", "list_avg"), "Spark has no such function"),

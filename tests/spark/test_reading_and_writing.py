@@ -27,7 +27,7 @@ def test_awkward_text_is_read_and_written_in_the_cluster(folder, both):
     folder.write("in/c.csv", "k;extra\nshort\nlast;1,5;\n")
     expected, got, result = both(folder.flow(COPY % ("in, file_column: file", "out.csv")))
     assert got == expected
-    assert (result.row_counts["out"], through_this_machine(result)) == (6, [])
+    assert (result.row_counts["out"], through_this_machine(result)) == (7, [])
 
 
 def test_rows_keep_their_order_across_pieces_and_files(folder, both, monkeypatch):

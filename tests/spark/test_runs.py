@@ -79,7 +79,7 @@ def test_a_dry_run_counts_the_changes(folder, on_spark):
 
 
 def test_cancelling_stops_the_query(folder, on_spark):
-    long = "type: sql, query: 'SELECT sum(ascii(md5(range::VARCHAR))) FROM range(400000000)'"
+    long = "type: sql, query: 'SELECT sum(ascii(md5(range::VARCHAR))) FROM range(200000000)'"
     flow, job = folder.flow(TWO_OUTPUTS % long, t=ROWS), Job()
 
     def on_progress(progress):

@@ -116,15 +116,19 @@ class Session:
                 self._has_tasks.wait(SECONDS_TO_SEE_TASKS)
             while not is_done.wait(SECONDS_BETWEEN_INTERRUPTS):
                 with suppress(Py4JError, PySparkException, ConnectionError):
-                    spark.interruptTag(tag)
+                    if self.cluster.is_connect:
+                        spark.interruptAll()  # the session is this run's alone
+                    else:  # where a session's own interrupt misses a write
+                        spark.sparkContext.cancelJobsWithTag(tag)
 
         try:
             job.check()
             spark = self._spark = self._spark or self._start()
-            spark.clearTags()
-            spark.addTag(tag)
             threading.Thread(target=interrupt, args=[spark], daemon=True).start()
-            with job.task(wakes.set):
+            with job.task(wakes.set), ExitStack() as tags:
+                if not self.cluster.is_connect:
+                    spark.sparkContext.addJobTag(tag)
+                    tags.callback(spark.sparkContext.removeJobTag, tag)
                 yield spark
         except (Py4JError, PySparkException, ConnectionError) as error:
             if job.is_cancelled:

@@ -130,7 +130,6 @@ FORMS: Forms = {
     "str_split|string_split|string_to_array|split(text, text)": _split,
     "format|printf(text, ...)": _format,
     "levenshtein|editdist3(text, text)": "levenshtein(@0, @1)",
-    "jaro_winkler_similarity(text, text)": "jaro_winkler_similarity(@0, @1)",
     "unicode|ord(text)": "IF(@0 = '', -1, ascii(@0))",
     "ascii(text)": "ascii(@0)",
     "chr(integer)": "decode(unhex(lpad(hex(@0), 8, '0')), 'UTF-32')",
