@@ -161,7 +161,7 @@ class Session:
 
         spark = Remote(self.cluster.master or "")
         spark.client.set_retry_policies([_few_retries()])
-        spark.registerProgressHandler(self._on_progress)
+        spark.registerProgressHandler(self._on_progress)  # type: ignore[arg-type]
         self._closing.callback(spark.stop)
         return cast("SparkSession", spark)
 
