@@ -156,6 +156,7 @@ class Editor(Client):
         await self.call("POST", f"/api/results/{key}/sketch", {"columns": columns})
 
     async def poll(self) -> None:
+        await asyncio.sleep(random.Random(self.flow).random())  # pages do not tick together
         while True:
             await asyncio.sleep(1)
             await self.call("GET", "/api/flow/status")

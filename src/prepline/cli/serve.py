@@ -1,6 +1,7 @@
 """`prepline serve`."""
 
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import click
 
 from prepline.project import Project
 
+# Many threads make short calls to the engine, and after each wait this long for the interpreter.
+SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
 folder_type = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -33,6 +36,7 @@ def command(
     from prepline.server.access import LOOPBACK
     from prepline.server.team.server import TeamServer
 
+    sys.setswitchinterval(SECONDS_BETWEEN_THREAD_SWITCHES)
     server = TeamServer(Project.at(folder), host, port, public_url, proxies)
     # SIGTERM ends it as Ctrl-C does, so that the last edits are saved.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -25,7 +25,6 @@ from prepline.server import (
     lineage,
     page,
     palette,
-    production,
     results,
     running,
     session,
@@ -41,7 +40,6 @@ from prepline.server.documents import OutOfDate
 from prepline.server.guard import Guard, too_large
 from prepline.server.limits import Limits
 from prepline.server.messages import UNEXPECTED, Failure
-from prepline.server.team import admin, own_account, signing_in
 
 MOST_THREADS = 400
 ROUTERS = [
@@ -66,7 +64,14 @@ ROUTERS = [
         testing,
     )
 ]
-TEAM_ROUTERS = [*ROUTERS, signing_in.router, own_account.router, admin.router, *production.ROUTERS]
+
+
+def team_routers() -> list[APIRouter]:
+    """Imported here, since `prepline edit` has no use for them."""
+    from prepline.server import production
+    from prepline.server.team import admin, own_account, signing_in
+
+    return [*ROUTERS, signing_in.router, own_account.router, admin.router, *production.ROUTERS]
 
 
 def create_app(
@@ -160,4 +165,4 @@ def _failure(failure: Failure, status: int, headers: Mapping[str, str] | None = 
 
 
 if __name__ == "__main__":
-    print(json.dumps(_api(TEAM_ROUTERS).openapi()))
+    print(json.dumps(_api(team_routers()).openapi()))

@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 from weakref import WeakValueDictionary
@@ -126,10 +126,12 @@ class Conversation:
             await self._tell(turn, Changes(summaries=summaries, columns=staged_columns(changes)))
         with anyio.move_on_after(SECONDS_OF_HEAD_START):
             await self._let_output_go_first(turn, lambda output: output.has_answered)
+            if turn.ask.side == "input":
+                await self._studio.turns.give_way()
         answers, last = self._answers(turn, question), None
         is_long = question.is_exact
         while True:
-            async with self._studio.turns.taken(self._user.name) if is_long else nullcontext():
+            async with self._precedence(turn, is_long):
                 found = await in_thread(turn.job, lambda: next(answers, None))
             if not found:
                 break
@@ -143,6 +145,12 @@ class Conversation:
                 await self._let_output_go_first(turn, lambda output: output.is_over)
         if result := last:
             await self._tell(turn, Finished(reach=await in_thread(turn.job, lambda: reach(result))))
+
+    def _precedence(self, turn: _Turn, is_long: bool) -> AbstractAsyncContextManager[None]:
+        if is_long:
+            return self._studio.turns.taken(self._user.name)
+        is_awaited = turn.ask.side == "output" and not turn.has_answered.is_set()
+        return self._studio.turns.hurrying() if is_awaited else nullcontext()
 
     async def _let_output_go_first(
         self, turn: _Turn, event: Callable[[_Turn], asyncio.Event]

@@ -4,13 +4,14 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 # A query that has run this long no longer holds up the others.
 SECONDS_ALONE = 2.0
 # Someone who has waited this long has stopped editing, and is waiting for the answer.
 SECONDS_OF_PATIENCE = 6.0
+SECONDS_OF_GIVING_WAY = 0.2
 CORES_FOR_A_QUERY = 4
 
 
@@ -28,6 +29,25 @@ class Turns:
         self._most = users_at_once or max((os.cpu_count() or 1) // CORES_FOR_A_QUERY, 1)
         self._waiting: list[_Claim] = []
         self._holding: list[_Claim] = []
+        self._hurrying = 0
+        self._is_calm = asyncio.Event()
+
+    @asynccontextmanager
+    async def hurrying(self) -> AsyncIterator[None]:
+        """Wraps the work that someone who has just made an edit is waiting for."""
+        self._hurrying += 1
+        self._is_calm.clear()
+        try:
+            yield
+        finally:
+            self._hurrying -= 1
+            if not self._hurrying:
+                self._is_calm.set()
+
+    async def give_way(self) -> None:
+        if self._hurrying:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_calm.wait(), SECONDS_OF_GIVING_WAY)
 
     @asynccontextmanager
     async def taken(self, user: str) -> AsyncIterator[None]:
@@ -40,6 +60,7 @@ class Turns:
             self._hand_on()
         try:
             await claim.granted.wait()
+            await self.give_way()
             yield
         finally:
             self._end(claim)

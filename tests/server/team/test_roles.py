@@ -7,7 +7,7 @@ import pytest
 from team import ask, serving
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from prepline.server.app import TEAM_ROUTERS
+from prepline.server.app import team_routers
 
 RANKS = ["anyone", "viewer", "runner", "editor", "admin"]
 # Written from what the roles mean, not from the routes. A new route must be added here.
@@ -65,7 +65,7 @@ EXPECTED = {
 }
 ROUTES = {
     (method, route.path)
-    for router in TEAM_ROUTERS
+    for router in team_routers()
     for route in router.routes
     for method in getattr(route, "methods", ["SOCKET"])
 }
