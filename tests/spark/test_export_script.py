@@ -96,6 +96,7 @@ def test_a_stored_step_a_named_table_and_a_time(folder, spark):
 
 
 def test_a_misfit_or_a_failed_check_stops_the_script(folder, spark):
+    from py4j.protocol import Py4JJavaError
     from pyspark.errors import PySparkException
 
     flow = folder.flow(
@@ -110,7 +111,7 @@ def test_a_misfit_or_a_failed_check_stops_the_script(folder, spark):
     assert run_script(spark, export) == {"checked": folder.rows("checked")}
     for rows, said in (("n\n1.55\n", '"1.55" does not fit'), ("n\n1\n1\n", 'node "checked"')):
         folder.write("rows.csv", rows)
-        with pytest.raises(PySparkException, match=said):
+        with pytest.raises((PySparkException, Py4JJavaError), match=said):
             run_script(spark, export)
 
 

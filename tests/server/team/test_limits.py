@@ -1,5 +1,6 @@
 import asyncio
 import http.client
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -107,7 +108,8 @@ def order_of_turns(*users, holder_leaves):
         first.cancel()
         return order[1:]
 
-    return asyncio.run(play())
+    with ThreadPoolExecutor() as thread:  # Playwright may be running a loop in this one
+        return thread.submit(asyncio.run, play()).result()
 
 
 @pytest.mark.parametrize(

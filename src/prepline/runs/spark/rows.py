@@ -49,8 +49,13 @@ class SparkRows(Distant):
         except Refused:
             return None
         if is_csv:
-            spelling = {key: options[key].name for key in ("delimiter", "compression")}
-            write = partial(files.write_csv, path=path, folder=folder, **spelling)
+            write = partial(
+                files.write_csv,
+                path=path,
+                folder=folder,
+                delimiter=options["delimiter"].name,
+                compression=options["compression"].name,
+            )
             return executor.compute(write, query, self.step)
         if not all(type.is_native for type in types):
             return None
