@@ -103,25 +103,39 @@ class FirstLook:
         plan = self._with_cut(cut)
         return plan, plan.step(step.name)
 
+    def with_more_matches(self, step: Step) -> tuple[Plan, Step] | None:
+        """Until the pins come: the same driving rows, against more rows of the other sources."""
+        cut = self.cut_sources(step)
+        pins = choose_pins(step, self._distinct, cut, wants_many=True) if self.pending else {}
+        others = [cut[node] for node, pin in pins.items() if pin.parent != node]
+        if not others or not self._has_larger_heads(others):
+            return None
+        names = {other.name for other in others}
+        plan = self._with_cut(lambda other: self._head(other, int(other.name in names)))
+        return plan, plan.step(step.name)
+
     def larger(self, step: Step) -> tuple[Plan, Step] | None:
         """The same step from more first rows, if they can be had in time."""
         cut = self.cut_sources(step)
         if choose_pins(step, self._distinct, cut, wants_many=True).keys() == cut.keys():
             return None  # whole groups drive it, and more first rows would give the same ones
-        heads = cut.values()
-        keys = [fingerprint("first", s.whole_fingerprint, _head_size(s, 1)) for s in heads]
-        if not self._waits and not all(map(self._session.find, keys)):
-            nodes = [head.node for head in heads]
-
-            def read() -> None:
-                for node in nodes:
-                    whole = self._plan.with_cut(None).step(node)
-                    first_rows(self._session, self._plan, whole, _head_size(whole, 1))
-
-            if not self._in_time(self._session.quick_work.ask(fingerprint(keys), read)):
-                return None
+        if not self._has_larger_heads(list(cut.values())):
+            return None
         plan = self.heads(1)
         return self.pinned(plan, plan.step(step.name), 1)
+
+    def _has_larger_heads(self, heads: list[Step]) -> bool:
+        keys = [fingerprint("first", s.whole_fingerprint, _head_size(s, 1)) for s in heads]
+        if self._waits or all(map(self._session.find, keys)):
+            return True
+        nodes = [head.node for head in heads]
+
+        def read() -> None:
+            for node in nodes:
+                whole = self._plan.with_cut(None).step(node)
+                first_rows(self._session, self._plan, whole, _head_size(whole, 1))
+
+        return self._in_time(self._session.quick_work.ask(fingerprint(keys), read))
 
     def ask_for_copies(self, step: Step) -> None:
         sources = [other for other in upstream([step]) if other.source and not self._waits]

@@ -124,9 +124,7 @@ class Request:
             if first.next == "on_request":  # with no exact answer to come, any gain is worth it
                 has_more = look.pending and wait_for(look.pending[:1])
             else:
-                is_short = first.table.num_rows < self._limit and first.fidelity == "subset"
-                is_poor = is_short or not first.table.num_rows
-                has_more = is_poor and look.soon and wait_for(look.soon[:1], deadline)
+                has_more = self._is_short(first) and look.soon and wait_for(look.soon[:1], deadline)
             if not has_more:
                 return
             look = self.look()
@@ -134,29 +132,43 @@ class Request:
             step = plan.step(self._node)
 
     def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Step, Preview]:
-        next, workspace = self._next(step), self._session.workspace
-        # A node that needed more rows last time most likely does again.
-        needs_more = ("needs more rows", plan.flow.path, step.name)
-        larger = look.larger(step) if workspace.recall(needs_more) else None
-        heads = step
-        plan, step = larger or look.pinned(plan, step)
-        checkpoints.shorten_long_chain(self._session, plan, step)
-        preview = pages.cut_answer(self._session, plan, step, self._limit, next)
-        is_empty = not preview.table.num_rows
-        is_short = preview.table.num_rows < self._limit and preview.fidelity == "subset"
-        if not larger and (is_short or is_empty) and (larger := look.larger(heads)):
-            is_as_true = larger[1].completeness.level >= min(step.completeness.level, Level.SUBSET)
-            if is_as_true:
-                workspace.note(needs_more, True)
-            if is_as_true or is_empty:
-                plan, step = larger
-                preview = pages.cut_answer(self._session, plan, step, self._limit, next)
+        plan, step, preview = self._fullest_page(look, plan, step)
         if step.is_exact:
             return step, pages.exact_answer(self._session, plan, step, self._limit)
         if self._is_final_page(step, preview) and not preview.types_provisional:
             self._final_pages[step.whole_fingerprint] = preview
         is_shown = self._scan == "auto" and not self._waits
         return step, pages.explained(plan, step, preview, self._limit) if is_shown else preview
+
+    def _fullest_page(self, look: FirstLook, plan: Plan, heads: Step) -> tuple[Plan, Step, Preview]:
+        """From more and more rows, until they fill a page."""
+        next, workspace = self._next(heads), self._session.workspace
+        pinned = look.pinned(plan, heads)
+        level = min(pinned[1].completeness.level, Level.SUBSET)
+        rungs = (lambda _: pinned, look.with_more_matches, look.larger)
+        # A node most likely needs what it needed last time, until its pins come.
+        needed = ("needed rung", plan.flow.path, heads.name, bool(look.pending))
+
+        def page(plan: Plan, step: Step) -> tuple[Plan, Step, Preview]:
+            checkpoints.shorten_long_chain(self._session, plan, step)
+            return plan, step, pages.cut_answer(self._session, plan, step, self._limit, next)
+
+        best = None
+        for rung in range(workspace.recall(needed) or 0, len(rungs)):
+            if not (found := rungs[rung](heads)):
+                continue
+            if found[1].completeness.level >= level:
+                workspace.note(needed, rung)
+            elif not best or best[2].table.num_rows:
+                continue
+            best = page(*found)
+            if not self._is_short(best[2]):
+                break
+        return best or page(*pinned)
+
+    def _is_short(self, preview: Preview) -> bool:
+        rows = preview.table.num_rows
+        return rows < self._limit and (not rows or preview.fidelity == "subset")
 
     def _is_final_page(self, step: Step, preview: Preview) -> bool:
         return step.completeness.level is Level.PREFIX and preview.table.num_rows == self._limit

@@ -12,7 +12,6 @@ from prepline.plan.workspace import Recent
 from prepline.preview.compare import compare, compare_nodes
 from prepline.preview.compare.answer import Cells, Change
 from prepline.preview.compare.nodes import Verdict
-from prepline.runs.production.versions import Versions
 from prepline.server.access import User, needs
 from prepline.server.context import Studio, TheFlow, TheStudio, TheUser, tried
 from prepline.server.messages import ColumnInfo, Message, TriedValues
@@ -161,8 +160,7 @@ def _old_flow(studio: Studio, user: User, flow: Flow, sides: TwoSides) -> Flow:
         case OtherFile(path=path):
             return studio.document(path, user).flow
         case PublishedFlow(number=number):
-            if not studio.state:
+            if not studio.production:
                 raise PreplineError("only `prepline serve` has published versions.")
-            versions = Versions(studio.state, studio.project)
-            return versions.flow(studio.project.shown(flow.path), number)
+            return studio.production.versions.flow(studio.project.shown(flow.path), number)
     return flow

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
@@ -21,6 +21,9 @@ from prepline.server.messages import TriedValues
 from prepline.server.runner import Runner
 from prepline.server.turns import Turns
 
+if TYPE_CHECKING:
+    from prepline.runs.production.service import Production
+
 FLOW_SUFFIXES = (".yaml", ".yml")
 
 
@@ -33,7 +36,7 @@ class Studio:
         self.previewer = Previewer(project)
         self.turns = Turns()
         self.runs: dict[Path, Runner] = {}  # each flow's latest
-        self.services: dict[type, Any] = {}  # what runs beside a team's server, by its class
+        self.production: Production | None = None  # on a team's server
         self._documents: dict[Path, Document] = {}
         self._as_saved: dict[Path, Document] = {}  # never edited: they only follow their files
         self._lock = threading.Lock()

@@ -1,6 +1,6 @@
 """Routes of the Run menu. On a team's server its runs join the queue."""
 
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -8,13 +8,14 @@ from pydantic import Field
 from prepline.flow.document import Engine
 from prepline.runs.engines import refusals, unavailable
 from prepline.runs.intent import intent_of
-from prepline.runs.production.records import Run
-from prepline.runs.production.service import Production
 from prepline.server.access import needs
 from prepline.server.context import Studio, TheDocument, TheStudio, TheUser, tried
 from prepline.server.documents import Document
 from prepline.server.messages import Message, Problem, TriedValues
 from prepline.server.runner import Runner, RunState
+
+if TYPE_CHECKING:
+    from prepline.runs.production.records import Run
 
 router = APIRouter(prefix="/api/run")
 _ENDINGS: dict[str, RunState] = {"succeeded": "done", "failed": "failed"}
@@ -125,7 +126,7 @@ def start_run(body: RunRequest, document: TheDocument, studio: TheStudio, user: 
     if body.afresh:
         user.require("editor", "Clearing state")
         studio.previewer.refresh()
-    if production := _production(studio):
+    if production := studio.production:
         return _queued_run(production.start_draft(flow, user.name, values, **how))
     return _last_run(
         studio.start_run(
@@ -137,7 +138,7 @@ def start_run(body: RunRequest, document: TheDocument, studio: TheStudio, user: 
 @router.get("")
 @needs("viewer")
 def last_run(document: TheDocument, studio: TheStudio, user: TheUser) -> LastRun:
-    if _production(studio):
+    if studio.production:
         return _queued_run(_own_last(studio, document, user.name))
     return _last_run(studio.runs.get(document.path))
 
@@ -145,7 +146,7 @@ def last_run(document: TheDocument, studio: TheStudio, user: TheUser) -> LastRun
 @router.post("/interrupt")
 @needs("runner")
 def interrupt_run(document: TheDocument, studio: TheStudio, user: TheUser) -> None:
-    if production := _production(studio):
+    if production := studio.production:
         if (run := _own_last(studio, document, user.name)) and not run.is_over:
             production.cancel(run.id, user.name)
     elif runner := studio.runs.get(document.path):
@@ -158,17 +159,14 @@ def clear_outputs(studio: TheStudio) -> None:
     studio.previewer.clear()
 
 
-def _production(studio: Studio) -> Production | None:
-    return studio.services.get(Production)
-
-
-def _own_last(studio: Studio, document: Document, user: str) -> Run | None:
-    history = studio.services[Production].history
+def _own_last(studio: Studio, document: Document, user: str) -> "Run | None":
+    assert studio.production
+    history = studio.production.history
     path = studio.project.shown(document.path)
     return next(iter(history.find(flow=path, origin="designer", by=user, limit=1)), None)
 
 
-def _queued_run(run: Run | None) -> LastRun:
+def _queued_run(run: "Run | None") -> LastRun:
     if run is None:
         return LastRun(run=None)
     failed_at = next((problem.node for problem in run.problems if problem.node), None)

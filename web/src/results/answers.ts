@@ -82,9 +82,24 @@ export function cancel(side: Side) {
 
 function send(side: Side) {
   const { id, question, isWorking } = useAnswers.getState()[side];
-  const message: Schemas["Ask"] = { id, side, question: isWorking ? question : null };
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
-  else if (isWorking) connect();
+  if (!post({ id, side, question: isWorking ? question : null }) && isWorking) connect();
+}
+
+// A changed setting nearly always outdates the work under way, which would slow its own rows down.
+let paused: [Side, number][] = [];
+useDesigner.subscribe(({ isSetting }, before) => {
+  if (isSetting === before.isSetting) return;
+  const sides = useAnswers.getState();
+  for (const [side, id] of paused) if (sides[side].id === id) send(side);
+  const isPausable = (side: Side) => sides[side].isWorking && !sides[side].question?.is_exact;
+  paused = isSetting ? SIDES.filter(isPausable).map((side) => [side, sides[side].id]) : [];
+  for (const [side, id] of paused) post({ id, side, question: null });
+});
+
+function post(message: Schemas["Ask"]) {
+  const isOpen = socket?.readyState === WebSocket.OPEN;
+  if (isOpen) socket?.send(JSON.stringify(message));
+  return isOpen;
 }
 
 export function connect() {

@@ -26,7 +26,7 @@ export function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
   useDesigner.setState({ isSending: true });
   const result = queue.then(work).finally(() => {
     waiting -= 1;
-    useDesigner.setState({ isSending: waiting > 0 });
+    if (!waiting) useDesigner.setState({ isSending: false, isSetting: false });
   });
   queue = result.catch(() => undefined);
   return result;
@@ -43,6 +43,7 @@ export function edit(change: Edit | Edit[], options: EditOptions = {}): Promise<
     unsent.edits.push(...edits);
     return unsent.done;
   }
+  if (edits.some(({ op }) => op === "set_settings")) useDesigner.setState({ isSetting: true });
   const done = changeFlow(
     (revision) => {
       if (unsent?.edits === edits) unsent = null;

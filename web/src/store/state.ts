@@ -75,6 +75,8 @@ export interface Designer {
   trouble: string | null;
   /** Some edit has not been answered yet. */
   isSending: boolean;
+  /** One of those changes a node's settings. */
+  isSetting: boolean;
   states: Record<string, NodeState>;
   /** The states are from before the last edit or change of values. */
   areStatesOld: boolean;
@@ -106,6 +108,7 @@ export const closed: Omit<Designer, "operators"> = {
   saving: "saved",
   trouble: null,
   isSending: false,
+  isSetting: false,
   states: {},
   areStatesOld: true,
   values: {},

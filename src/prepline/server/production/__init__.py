@@ -13,5 +13,5 @@ ROUTERS = [runs.router, forms.router, versions.router, schedules.router]
 @contextmanager
 def services(studio: Studio) -> Iterator[None]:
     assert studio.state
-    with Production(studio.project, studio.state) as studio.services[Production]:
+    with Production(studio.project, studio.state) as studio.production:
         yield

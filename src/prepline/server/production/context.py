@@ -36,7 +36,8 @@ class Kept(Message):
 
 async def _production(studio: TheStudio) -> AsyncIterator[Production]:
     try:
-        yield studio.services[Production]
+        assert studio.production
+        yield studio.production
     except NotFound as error:
         raise Refusal(error.message, 404) from None
     except QueueFull as error:
