@@ -19,10 +19,7 @@ spark.sql('''
     GROUP BY o_orderpriority
 ''').repartition(1).write.csv("totals", header=True, mode="overwrite")
 next(pathlib.Path("totals").glob("part-*")).replace("totals.csv")
-jvm = spark.sparkContext._gateway.proc
 spark.stop()
-jvm.stdin.close()  # left to end by itself, it would slow the next contender down
-jvm.wait()
 """
 # By hand, the types of a CSV file are given and nothing is checked.
 SCHEMAS = {
