@@ -45,10 +45,11 @@ def ended(production, id):
     return eventually(lambda: (run := production.history.get(id)).is_over and run)
 
 
-def workers_of(parent):
-    listed = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
-    rows = (line.split(None, 2) for line in listed.splitlines())
-    return [int(p) for p, of, args in rows if int(of) == parent and "production.worker" in args]
+def workers_of(folder):
+    """By their project, since the servers of other tests may have workers too."""
+    listed = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,args="], text=True)
+    own = f"production.worker {folder.path.resolve()} "
+    return [int(line.split()[0]) for line in listed.splitlines() if own in line]
 
 
 def test_a_worker_stops_with_its_server_and_the_queue_and_schedules_live_on(
@@ -80,7 +81,7 @@ def test_a_run_that_died_with_its_server_is_ended_at_the_restart(production, fol
     run = production.start("flow.yaml", "eve").id
     with held(target), server_process(folder) as server:
         under_way(production, run)
-        [worker] = workers_of(server.pid)
+        [worker] = workers_of(folder)
         os.kill(worker, signal.SIGSTOP)  # or it would notice, and end the run itself
         server.kill()
         os.kill(worker, signal.SIGKILL)
@@ -97,7 +98,7 @@ def test_a_killed_worker_is_retried_in_the_open(production, folder, target):
     with production:
         with held(target):
             under_way(production, 1)
-            [worker] = workers_of(os.getpid())
+            [worker] = workers_of(folder)
             os.kill(worker, signal.SIGKILL)
             first = ended(production, 1)
         second = ended(production, 2)
@@ -114,9 +115,9 @@ def test_a_worker_yields_to_previews_and_is_killed_if_it_will_not_stop(
     folder.write("prepline.toml", "")
     run = production.start("flow.yaml", "eve").id
     with held(target), Production(Project.at(folder.path), State(folder.path)):
-        [worker] = eventually(lambda: workers_of(os.getpid()))
+        [worker] = eventually(lambda: workers_of(folder))
         eventually(lambda: os.getpriority(os.PRIO_PROCESS, worker) >= 10)
         os.kill(worker, signal.SIGSTOP)
     found = production.history.get(run)
-    assert (found.state, workers_of(os.getpid())) == ("interrupted", [])
+    assert (found.state, workers_of(folder)) == ("interrupted", [])
     assert found.problems[0].message == "the server stopped during this run."
