@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 from hypothesis import Phase, given, settings
-from preview.random_flows import flows
+from preview.random_flows import flows, lay_out
 from support import Folder
 
 import prepline
@@ -18,12 +18,7 @@ def test_random_flows_give_the_same_rows_in_the_same_order(case):
     files, nodes, ports = case
     with tempfile.TemporaryDirectory() as name, duckdb.connect() as plain:
         folder = Folder(Path(name))
-        for file, text in files.items():
-            folder.write(file, text)
-        outputs = {
-            f"out{number}": {"type": "output", "input": port, "path": f"out/{number}.csv"}
-            for number, port in enumerate(ports)
-        }
+        outputs = lay_out(folder, files, ports)
         flow = prepline.Flow({"prepline": 1, "nodes": nodes | outputs}, folder.path / "flow.yaml")
         export = export_sql(flow)
         assert not (folder.path / "out").exists()
@@ -32,4 +27,4 @@ def test_random_flows_give_the_same_rows_in_the_same_order(case):
         for number, port in enumerate(ports):
             rows = plain.sql(export.queries[f"out{number}"]).select("COLUMNS(*)::VARCHAR")
             found = [[cell or None for cell in row] for row in rows.fetchall()]
-            assert [rows.columns, *found] == folder.read_csv(f"out/{number}.csv"), port
+            assert [rows.columns, *found] == folder.read_csv(f"out/{ports[number]}.csv"), port

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from preview.random_flows import COLUMNS, flows
+from preview.random_flows import COLUMNS, flows, lay_out
 from support import Folder
 
 import prepline
@@ -170,12 +170,7 @@ def test_a_change_to_a_source_column_reaches_nothing_that_lineage_leaves_out(cas
     files, nodes, ports = case
     with tempfile.TemporaryDirectory() as name, prepline.Previewer() as previewer:
         folder = Folder(Path(name))
-        for file, text in files.items():
-            folder.write(file, text)
-        outputs = {
-            f"out{number}": {"type": "output", "input": port, "path": f"{number}.csv"}
-            for number, port in enumerate(ports)
-        }
+        outputs = lay_out(folder, files, ports)
 
         def with_value(expression):
             altered = {"type": "formula", "input": "raw", "columns": {column: expression}}

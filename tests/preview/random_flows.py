@@ -300,6 +300,16 @@ def flows(draw, operators=None):
     return files, nodes, ports
 
 
+def lay_out(folder, files, ports):
+    """Write the files, and give an output node for each port, which writes out/PORT.csv."""
+    for file, text in files.items():
+        folder.write(file, text)
+    return {
+        f"out{number}": {"type": "output", "input": port, "path": f"out/{port}.csv"}
+        for number, port in enumerate(ports)
+    }
+
+
 def _with_usual_columns(draw, nodes, reference, columns):
     name = reference.partition(".")[0]
     spelt = [f'"{name}"' for name in columns] or ["1"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from preview.random_flows import ALWAYS_PRESENT, NODES, OTHER_NODES, flows
+from preview.random_flows import ALWAYS_PRESENT, NODES, OTHER_NODES, flows, lay_out
 from support import Folder
 
 import prepline
@@ -31,12 +31,7 @@ def check_against_the_run(case, scan, limit, seen):
     files, nodes, ports = case
     with tempfile.TemporaryDirectory() as name, prepline.Previewer() as previewer:
         folder = Folder(Path(name))
-        for file, text in files.items():
-            folder.write(file, text)
-        outputs = {
-            f"out{number}": {"type": "output", "input": port, "path": f"out/{port}.csv"}
-            for number, port in enumerate(ports)
-        }
+        outputs = lay_out(folder, files, ports)
         flow = prepline.Flow({"prepline": 1, "nodes": nodes | outputs}, folder.path / "flow.yaml")
         prepline.run(flow)
         # The last node first, while no checkpoint above it can make its answer exact.
