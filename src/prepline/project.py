@@ -1,5 +1,6 @@
 """The project folder: its settings, and the only paths that a flow may reach."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -74,6 +75,17 @@ class Project:
     def shown(self, path: Path) -> str:
         """The path as messages spell it."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def without_folders(self, text: str) -> str:
+        """A message, with each path in it as a flow or the settings file would spell it."""
+        names = dict(zip(self.allowed, self.settings.get("allowed_paths", ()), strict=False))
+        starts = {folder: name.rstrip("/\\") + "/" for folder, name in names.items()}
+        starts = {f: start for f, start in starts.items() if not f.is_relative_to(self.root)}
+        for folder, start in ({self.root: ""} | starts).items():
+            parts = (re.escape(part.rstrip("/\\")) + r"[/\\]" for part in folder.parts)
+            pattern = rf"(?<![\w./\\]){''.join(parts)}"
+            text = start.join(re.split(pattern, text)) if folder.name else text
+        return text
 
     def _home(self, real: Path) -> Path | None:
         return next((folder for folder in self.reach if real.is_relative_to(folder)), None)

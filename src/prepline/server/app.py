@@ -38,7 +38,6 @@ from prepline.server.access import Identity, Refusal, need_of
 from prepline.server.context import Studio
 from prepline.server.documents import OutOfDate
 from prepline.server.guard import Guard, too_large
-from prepline.server.limits import Limits
 from prepline.server.messages import UNEXPECTED, Failure
 
 MOST_THREADS = 400
@@ -80,7 +79,7 @@ def create_app(
     app = _api(routers)
     app.state.studio, app.state.identity = studio, identity
     routes = [route for router in routers for route in router.routes]
-    app.add_middleware(Guard, identity=identity, routes=routes, limits=Limits.of(studio.project))
+    app.add_middleware(Guard, identity=identity, routes=routes, project=studio.project)
     return app
 
 

@@ -17,7 +17,7 @@ router = APIRouter(prefix="/api/flow")
 class ExportWanted(Message):
     engine: Literal["duckdb", "spark"]
     node: str | None
-    relative_paths: bool
+    relative_paths: bool  # only an editor learns where the files are on the server
     tables: dict[str, str]
     variables: TriedValues
 
@@ -41,7 +41,7 @@ async def export_flow(
             engine=wanted.engine,
             node=wanted.node,
             tables=wanted.tables,
-            relative_paths=wanted.relative_paths,
+            relative_paths=wanted.relative_paths or not user.may("editor"),
             project=studio.project,
         )
         name = flow.path.name.removesuffix(SUFFIX).removesuffix(".yaml")

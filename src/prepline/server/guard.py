@@ -12,8 +12,10 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from prepline.project import Project
 from prepline.server.access import Identity, Need, Refusal, SignedOut, User, need_of
 from prepline.server.limits import Limits, spell_size
+from prepline.server.messages import served
 
 POLICY_VIOLATION = 1008
 SECONDS_BETWEEN_CHECKS = 1.0  # of who holds a socket that is silent
@@ -39,11 +41,11 @@ def too_large(most_bytes: int) -> Refusal:
 
 class Guard:
     def __init__(
-        self, app: ASGIApp, identity: Identity, routes: Sequence[BaseRoute], limits: Limits
+        self, app: ASGIApp, identity: Identity, routes: Sequence[BaseRoute], project: Project
     ) -> None:
         self._app = app
         self._identity = identity
-        self._limits = limits
+        self._project, self._limits = project, Limits.of(project)
         self._needs = [(route, need_of(route)) for route in routes]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,13 +62,14 @@ class Guard:
                     headers.append("Set-Cookie", cookie)
             await send(message)
 
-        with ExitStack() as served:
+        with ExitStack() as stack:
+            stack.callback(served.reset, served.set(self._project))
             try:
                 self._check_site(connection)
                 user = scope["user"] = self._identity.user(connection)
                 self._identity.count(connection, user)
                 most_bytes = self._check_size(connection, self._need(connection, user))
-                served.enter_context(self._identity.serving(connection, user))
+                stack.enter_context(self._identity.serving(connection, user))
             except Refusal as refusal:
                 if scope["type"] == "websocket":
                     return await send({"type": "websocket.close", "code": POLICY_VIOLATION})

@@ -15,7 +15,7 @@ from prepline.flow.edits.draft import plain_name, unused_name
 from prepline.project import Project
 from prepline.server.access import User, needs
 from prepline.server.context import Studio, TheStudio, TheUser
-from prepline.server.messages import Message
+from prepline.server.messages import Message, Said
 
 router = APIRouter(prefix="/api")
 MOST_FLOWS = 500
@@ -29,7 +29,7 @@ class FlowEntry(Message):
     description: str | None = None
     nodes: int = 0
     modified: datetime
-    problem: str | None = None
+    problem: Said | None = None
 
 
 class ExampleEntry(Message):

@@ -1,15 +1,28 @@
 """The models that several routes send or take."""
 
-from typing import Any, Self
+from contextvars import ContextVar
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from prepline.columns import Column
 from prepline.errors import Notice, PreplineError
+from prepline.project import Project
 
 # The values being tried, by variable. Those left out take their defaults.
 TriedValues = dict[str, str | list[str] | dict[str, Any]]
 UNEXPECTED = "Prepline failed unexpectedly. The terminal where it runs has the details."
+# That of the request which is being answered.
+served: ContextVar[Project | None] = ContextVar("served", default=None)
+
+
+def _without_folders(text: str) -> str:
+    project = served.get()
+    return project.without_folders(text) if project else text
+
+
+# Text that may quote an error, as libraries word them: with the whole path of a file.
+Said = Annotated[str, PlainSerializer(_without_folders)]
 
 
 class Message(BaseModel):
@@ -19,7 +32,7 @@ class Message(BaseModel):
 class Problem(Message):
     """An error or a notice."""
 
-    message: str
+    message: Said
     node: str | None = None
     setting: str | None = None
     span: tuple[int, int] | None = None
@@ -33,7 +46,7 @@ class Problem(Message):
 class Failure(Message):
     """The body of every refusal."""
 
-    message: str
+    message: Said
     problems: list[Problem] = []
 
     @classmethod

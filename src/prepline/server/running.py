@@ -11,7 +11,7 @@ from prepline.runs.intent import intent_of
 from prepline.server.access import needs
 from prepline.server.context import Studio, TheDocument, TheStudio, TheUser, tried
 from prepline.server.documents import Document
-from prepline.server.messages import Message, Problem, TriedValues
+from prepline.server.messages import Message, Problem, Said, TriedValues
 from prepline.server.runner import Runner, RunState
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class RunScope(Message):
 
 class EngineOffer(Message):
     name: Engine
-    problem: str | None = Field(description="Why it cannot be used on this server.")
+    problem: Said | None = Field(description="Why it cannot be used on this server.")
 
 
 class RunRequest(RunScope):
@@ -43,14 +43,14 @@ class PlannedVariable(Message):
     type: str | None
     value: Any
     is_default: bool
-    problem: str | None
+    problem: Said | None
 
 
 class PlannedTarget(Message):
     node: str
     target: str
     mode: str
-    problem: str | None
+    problem: Said | None
 
 
 class RunIntent(Message):

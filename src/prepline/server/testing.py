@@ -9,7 +9,7 @@ from prepline.errors import PreplineError
 from prepline.flow.document import Flow
 from prepline.server.access import needs
 from prepline.server.context import Studio, TheFlow, TheStudio
-from prepline.server.messages import Message
+from prepline.server.messages import Message, Said
 from prepline.server.results import Place, TheResult, while_wanted
 from prepline.testing import places
 from prepline.testing.difference import Mismatch
@@ -33,7 +33,7 @@ class NamedTest(Message):
 
 class TestOutcome(Message):
     status: Status
-    message: str
+    message: Said
     node: str | None
     difference: Mismatch | None
     rows_not_sent: int
@@ -50,7 +50,7 @@ class PinWanted(BaseModel):
 
 class PinOutcome(Message):
     name: str | None = Field(description="Null if it is too large, and `reduce` is the way out.")
-    message: str
+    message: Said
 
 
 @router.get("")

@@ -9,7 +9,7 @@ from prepline.preview.trace import trace_shown
 from prepline.preview.trace.answer import Direction, Trace, TracedRows
 from prepline.preview.trace.places import Place as SourcePlace
 from prepline.server.access import needs
-from prepline.server.messages import ColumnInfo, Message
+from prepline.server.messages import ColumnInfo, Message, Said
 from prepline.server.results import Place, TheResult, while_wanted
 from prepline.server.results_messages import for_cells
 
@@ -45,7 +45,7 @@ class RowsOnPath(Message):
 class StopOnPath(Message):
     node: str
     kind: Literal["dropped", "hidden", "broken"]
-    message: str
+    message: Said
     rows: RowsOnPath | None
 
 

@@ -12,7 +12,7 @@ from prepline.flow.edits.wiring import Wire
 from prepline.flow.node import Node
 from prepline.plan.step import fingerprint
 from prepline.server.documents import Saving, Version
-from prepline.server.messages import Message, Problem
+from prepline.server.messages import Message, Problem, Said
 
 _ONLY_LOOKS = ("name", "description", "layout", "notes", "groups", "scenarios")
 
@@ -38,7 +38,7 @@ class KeyOrder(Message):
 class Status(Message):
     revision: int
     saving: Saving
-    trouble: str | None
+    trouble: Said | None
     is_from_disk: bool
 
 

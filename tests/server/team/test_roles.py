@@ -4,6 +4,7 @@ import re
 import textwrap
 
 import pytest
+from producing import eventually
 from team import ask, serving
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
@@ -265,6 +266,38 @@ def test_no_flow_reads_the_servers_state(team, node):
     team.folder.write(name, f"prepline: 1\nnodes:\n  a: {node}\n")
     with team.socket(team.client("admin")) as socket:
         assert ask(socket, "a", name)["kind"] == "failed"
+
+
+def test_only_editors_learn_where_the_files_are_on_the_server(team):
+    root, runner = team.folder.path, team.client("runner")
+    team.folder.write("broken/part.yaml", "nodes: [")
+    team.folder.write("broken/file.duckdb", "not a database")
+    nodes = """
+        a: {type: source, path: broken/file.duckdb, table: t}
+        b: {type: subflow, path: broken/part.yaml}
+        c: {type: source, path: a.csv}
+        d: {type: output, input: c, path: broken/file.duckdb, table: t}
+    """
+    team.folder.write("paths.yaml", f"prepline: 1\nnodes:{nodes}")
+    in_flow = {"flow": "paths.yaml"}
+    revision = runner.get("/api/flow/status", params=in_flow).json()["revision"]
+    body = {"revision": revision, "write": True, "until": "d"}
+    id = runner.post("/api/run", params=in_flow, json=body).json()["run"]["id"]
+    export = {"engine": "duckdb", "node": "c", "relative_paths": False, "tables": {}}
+    export |= {"variables": {}}
+    with team.socket(runner) as socket:
+        said = [(str(ask(socket, "a", "paths.yaml")), '"broken/file.duckdb" exists')]
+    said += [
+        (runner.get("/api/flow", params={"flow": "gone.yaml"}).text, "gone.yaml"),
+        (runner.post("/api/flow/states", params=in_flow, json={}).text, "broken/part.yaml: line"),
+        (runner.post("/api/flow/export", params=in_flow, json=export).text, "'a.csv'"),
+        (str(eventually(lambda: runner.get(f"/api/v1/runs/{id}").json()["problems"])), "exists"),
+    ]
+    for text, part in said:
+        assert part in text
+        assert root.name not in text
+    editor = team.client("editor")
+    assert root.name in editor.post("/api/flow/export", params=in_flow, json=export).text
 
 
 def test_only_editors_see_edits_that_are_not_saved(team, monkeypatch):

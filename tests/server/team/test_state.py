@@ -2,6 +2,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from support import Folder
 
 from prepline.errors import PreplineError
 from prepline.project import Project
@@ -61,6 +62,15 @@ def test_a_runners_text_is_part_of_a_name_only_where_fixed_text_bounds_it(folder
     else:
         with pytest.raises(PreplineError, match="can name any file or table"):
             require_confined(flow, {"v": "y"})
+
+
+def test_a_message_spells_paths_as_the_project_does(tmp_path):
+    Folder(tmp_path).write("flows/prepline.toml", 'allowed_paths = ["../data/"]')
+    project = Project.at(tmp_path / "flows")
+    root, data = project.reach
+    others = f"{root}2/a.csv /other{root}/a.csv"
+    said = project.without_folders(f'"{root / "a.csv"}" {data / "b.csv"} {others}')
+    assert said == f'"a.csv" ../data/b.csv {others}'
 
 
 def test_an_upload_is_read_alone_and_is_never_a_target_or_a_subflow(folder):

@@ -8,6 +8,7 @@ import { useRequest } from "../results/requests";
 import { ProblemList } from "../shell/ProblemList";
 import { closeDialog } from "../shell/ui";
 import { inFlow, useDesigner } from "../store";
+import { Only } from "../team/session";
 import classes from "./export.module.css";
 
 type Wanted = Schemas["ExportWanted"];
@@ -69,10 +70,12 @@ export function ExportDialog() {
               onChange={(event) => change({ node: event.currentTarget.checked ? selected : null })}
             />
           )}
-          <Checkbox
-            label="Paths from the flow's folder"
-            onChange={(event) => change({ relative_paths: event.currentTarget.checked })}
-          />
+          <Only to="editor">
+            <Checkbox
+              label="Paths from the flow's folder"
+              onChange={(event) => change({ relative_paths: event.currentTarget.checked })}
+            />
+          </Only>
           {isLoading && <Loader size={14} role="status" aria-label="Writing the SQL" />}
           <Button
             ml="auto"

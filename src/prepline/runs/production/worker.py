@@ -36,7 +36,7 @@ SERVER_STOPPED = "the server stopped during this run."
 
 class Worker:
     def __init__(self, root: Path, id: int) -> None:
-        self._root, self._id = root, id
+        self._project, self._id = Project(root), id  # its settings may fail, as part of the run
         self._state = State(root)
         self._history = History(self._state)
         self._server = Lease(self._state, id, "server")
@@ -57,7 +57,8 @@ class Worker:
             ending, outcome = self._outcome()
         self._has_ended.set()
         for remark in (*outcome.problems, *outcome.notices):
-            remark.message = Uploads(self._state).without_folders(remark.message)
+            message = Uploads(self._state).without_folders(remark.message)
+            remark.message = self._project.without_folders(message)
         try:
             outcome.nodes = self._figures.of_nodes()
         finally:
@@ -79,7 +80,8 @@ class Worker:
 
     def _run(self) -> Outcome:
         order = self._history.order(self._id)
-        told, project = order.instructions, governed(Project.at(self._root), self._state)
+        told = order.instructions
+        project = self._project = governed(Project.at(self._project.root), self._state)
         versions = Versions(self._state, project)
         self._snapshot = order.draft or versions.snapshot(order.flow, order.version)
         flow = self._snapshot.flow(project)
