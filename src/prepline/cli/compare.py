@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from prepline.cli.differences import print_comparison
-from prepline.cli.options import assignments, flow_argument, interruptibly, variables_option
+from prepline.cli.options import (
+    assignments,
+    flow_argument,
+    format_option,
+    interruptibly,
+    variables_option,
+)
 from prepline.cli.progress import progress_line
 from prepline.errors import PreplineError, unknown
 from prepline.flow.document import Flow, load
@@ -48,7 +54,7 @@ from prepline.preview.compare.answer import Comparison
     show_default=True,
     help="Rows to show of each kind.",
 )
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
+@format_option
 def command(
     flow_file: Path,
     node: str,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from prepline.cli.options import flow_argument, interruptibly, variables_option
+from prepline.cli.options import flow_argument, format_option, interruptibly, variables_option
 from prepline.cli.table import printable
 from prepline.flow.document import load
 from prepline.preview.lineage import ColumnLink, ColumnUse, Lineage, lineage
@@ -16,7 +16,7 @@ from prepline.preview.lineage import ColumnLink, ColumnUse, Lineage, lineage
 @click.argument("node", metavar="NODE[.PORT]")
 @click.argument("column")
 @variables_option
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
+@format_option
 def command(flow_file: Path, node: str, column: str, variables: dict[str, str], form: str) -> None:
     flow = load(flow_file)
     found = interruptibly(lambda: lineage(flow, node, column, variables=variables))

@@ -27,6 +27,9 @@ def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
 
 
 flow_argument = click.argument("flow_file", metavar="FLOW", type=click.Path(path_type=Path))
+format_option = click.option(
+    "--format", "form", type=click.Choice(["table", "json"]), default="table"
+)
 variables_option = click.option(
     "--var",
     "variables",

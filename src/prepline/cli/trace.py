@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from prepline.cli.options import flow_argument, interruptibly, variables_option
+from prepline.cli.options import flow_argument, format_option, interruptibly, variables_option
 from prepline.cli.progress import progress_line
 from prepline.cli.table import print_table, printable
 from prepline.columns import Column
@@ -27,7 +27,7 @@ from prepline.preview.trace.answer import Trace, TracedRows
     show_default=True,
     help="Rows to show of each node.",
 )
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table")
+@format_option
 def command(
     flow_file: Path,
     node: str,
