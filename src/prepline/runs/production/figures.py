@@ -24,6 +24,7 @@ class Figures:
         self._profiles: list[tuple[Ran, str]] = []
         self._steps: dict[str, Step] = {}
         self._exact: dict[str, int] = {}
+        self._timed: list[tuple[Step, float, Mapping[Step, tuple[int, bool]]]] = []
 
     def on_statement(self, statement: Statement) -> None:
         self._exact |= {step.name: n for step in statement.needs if (n := _stated_rows(step))}
@@ -36,6 +37,13 @@ class Figures:
     def on_profile(self, profile: str) -> None:
         if self._statement:
             self._profiles.append((self._statement, profile))
+
+    def on_timed(self, step: Step, seconds: float, rows: Mapping[Step, tuple[int, bool]]) -> None:
+        """From an engine that counts rows by itself, and times a step with all that is above it."""
+        steps = upstream([step])
+        self._steps |= {other.name: other for other in steps}
+        self._exact |= {other.name: n for other in steps if (n := _stated_rows(other))}
+        self._timed.append((step, seconds, rows))
 
     def know(self, row_counts: Mapping[str, int]) -> None:
         self._exact |= row_counts
@@ -51,6 +59,11 @@ class Figures:
             for step, spent in found.seconds.items():
                 seconds[step.name] += spent
             merged |= {s.name: first for s, first in found.stretch_of.items() if first is not s}
+        for last, spent, counted in self._timed:
+            for step, (rows, is_exact) in counted.items():
+                (exact if is_exact else seen)[step.name] = rows
+            seconds[last.name] += spent
+            merged |= {step.name: last for step in upstream(last.inputs)}
         exact, seen = self._spread(exact | self._exact), self._spread(seen)
         return [
             NodeFigures(

@@ -69,7 +69,10 @@ class NodeFigures(Record):
         description="Otherwise the engine may have applied later nodes' conditions early, and "
         "`rows` counts only what it let through here.",
     )
-    seconds: float | None = Field(None, description="The engine's time, added up over threads.")
+    seconds: float | None = Field(
+        None,
+        description="The engine's time: on DuckDB added up over threads, on Spark as it passed.",
+    )
     timed_with: str | None = Field(
         None, description="The engine merged this node into that one, whose time includes it."
     )
