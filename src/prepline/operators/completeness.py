@@ -135,7 +135,7 @@ class Matching(Everything):
         if not self.covers(driver, inputs):
             real = self.keeps_matches_only and other.level >= Level.SUBSET
             driving = driving.at(min(driving.level, Level.SUBSET) if real else Level.PARTIAL)
-        level = driving.level
+        level = driving.level if other.level is Level.EXACT else min(driving.level, Level.PREFIX)
         if driver == 1 and level is Level.PREFIX and len(self.drivers) > 1:
             level = Level.SUBSET  # the output is in the order of the left input
         keyed = _carry(driving, carried[driver]).keyed
