@@ -104,11 +104,11 @@ class ParquetScan(Scan):
         fields = [f"{name(c)} {type.spark}" for c, type in read.items() if c not in empty]
         schema = ", ".join(fields) or f"{HIDDEN}none INT"
         rows = reader(spark).schema(schema).parquet(*map(address, self.paths))
-        hidden = (f"_metadata.file_path AS {_FILE}", f"_metadata.row_index AS {ROW_IN_FILE}")
+        if {PLACE, FILE_NUMBER, ROW_IN_FILE} & {*wanted}:  # Spark computes these even if unused
+            hidden = (f"_metadata.file_path AS {_FILE}", f"_metadata.row_index AS {ROW_IN_FILE}")
+            rows = rows.selectExpr("*", *hidden)
         values = {column: name(column) for column in (*read, ROW_IN_FILE)} | empty
-        return self._selected(
-            values | {PLACE: ROW_IN_FILE}, view(rows.selectExpr("*", *hidden)), wanted
-        )
+        return self._selected(values | {PLACE: ROW_IN_FILE}, view(rows), wanted)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import subprocess
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ SECONDS_TO_EXIT = 10
 SECONDS_TO_SEE_TASKS = 10
 # Below this, compiling hot code well takes longer than it saves.
 MOST_BYTES_WITH_A_QUICK_START = 32_000_000
+BYTES_IN_A_PARTITION = 32 << 20
 _PARTITIONS = "spark.sql.shuffle.partitions"
 _SPLIT = str(64 << 20)
 FILE_SETTINGS = {
@@ -77,7 +79,8 @@ def launch_settings(cluster: Cluster, folder: Path, size: int) -> dict[str, str]
             "spark.driver.host": "127.0.0.1",
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.local.dir": str(folder),
-            _PARTITIONS: str(max(os.cpu_count() or 1, size >> 25)),
+            "spark.executorEnv.TMPDIR": str(folder),
+            _PARTITIONS: str(max(os.cpu_count() or 1, size // BYTES_IN_A_PARTITION)),
         }
     return settings | {"spark.driver.defaultJavaOptions": java} | cluster.conf
 
@@ -89,6 +92,8 @@ class Session:
         self.cluster, self._scratch = cluster, scratch
         self.expected_bytes = MOST_BYTES_WITH_A_QUICK_START
         self._spark: SparkSession | None = None
+        self._usual_partitions, self._sized_for = 0, -1
+        self._starting = threading.Lock()
         self._closing = ExitStack()
         self._has_tasks = threading.Event()  # set whenever a Connect server reports some
 
@@ -123,7 +128,9 @@ class Session:
 
         try:
             job.check()
-            spark = self._spark = self._spark or self._start()
+            with self._starting:
+                spark = self._spark = self._spark or self._start()
+                self._fit_partitions(spark)
             threading.Thread(target=interrupt, args=[spark], daemon=True).start()
             with job.task(wakes.set), ExitStack() as tags:
                 if not self.cluster.is_connect:
@@ -149,12 +156,22 @@ class Session:
         self.cluster.require_an_answer()
         spark = self._connected() if self.cluster.is_connect else self._driven_from_here()
         given = self.cluster.conf if self.cluster.is_connect else {}
-        is_small = self.expected_bytes < MOST_BYTES_WITH_A_QUICK_START
-        if is_small and _PARTITIONS not in self.cluster.conf:
-            spark.conf.set(_PARTITIONS, str(min(int(spark.conf.get(_PARTITIONS) or 1), 8)))
         for key, value in (given | SETTINGS | FILE_SETTINGS).items():
             spark.conf.set(key, value)
+        self._usual_partitions = int(spark.conf.get(_PARTITIONS) or 1)
         return spark
+
+    def _fit_partitions(self, spark: "SparkSession") -> None:
+        """Opening a source may have started Spark, before the size of all of them was known."""
+        size, count = self.expected_bytes, self._usual_partitions
+        if size == self._sized_for or _PARTITIONS in self.cluster.conf:
+            return
+        if size < MOST_BYTES_WITH_A_QUICK_START:
+            count = min(count, 8)
+        elif self.cluster.is_local:
+            count = max(count, size // BYTES_IN_A_PARTITION)
+        spark.conf.set(_PARTITIONS, str(count))
+        self._sized_for = size
 
     def _connected(self) -> "SparkSession":
         from pyspark.sql.connect.session import SparkSession as Remote
@@ -197,9 +214,11 @@ class Session:
             ) from None
         self._closing.callback(_end, gateway)
         current_job().check()
-        context = SparkContext(gateway=gateway, conf=conf)
-        self._closing.callback(_stop, context)
-        return SparkSession(context)
+        with current_job().task(gateway.proc.stdin.close):
+            context = SparkContext(gateway=gateway, conf=conf)
+            if self.cluster.is_local and "PYSPARK_PYTHON" not in os.environ:
+                context.pythonExec = sys.executable
+            return SparkSession(context)
 
 
 def _is_not_from_py4j(record: logging.LogRecord) -> bool:
@@ -214,20 +233,16 @@ def _few_retries() -> Any:
     return DefaultPolicy(max_retries=8, max_backoff=5000)
 
 
-def _stop(context: Any) -> None:
-    from py4j.protocol import Py4JError
-
-    with suppress(Py4JError, OSError):  # it may have crashed
-        context.stop()
-
-
 def _end(gateway: Any) -> None:
     """PySpark would keep the JVM, and its memory, for as long as this process lives."""
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
     gateway.close()
-    gateway.proc.stdin.close()  # on which it exits
+    gateway.proc.stdin.close()  # on which it stops its context, and exits
+    if context := SparkContext._active_spark_context:
+        context._jsc = None  # which leaves only Python's half to stop, in the meantime
+        context.stop()
     try:
         gateway.proc.wait(SECONDS_TO_EXIT)
     except subprocess.TimeoutExpired:
