@@ -1,5 +1,6 @@
 import itertools
 import os
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import boto3
@@ -204,3 +205,32 @@ def test_a_delta_table_keeps_the_order_of_many_rows(folder):
     folder.flow("nodes: {rows: {type: source, path: events}}")
     ids = folder.preview("rows", limit=160_000).table["id"].to_pylist()
     assert ids == list(range(1, 160_000))
+
+
+def test_moments_keep_their_instant_in_any_time_zone(folder):
+    flow = folder.flow(
+        """
+        time_zone: Asia/Kolkata
+        nodes:
+          rows:
+            type: sql
+            query: >-
+              SELECT due, [due] AS listed, {'due': due} AS nested, MAP {1: due} AS mapped
+              FROM (SELECT TIMESTAMPTZ '2025-03-01 09:30:00+00' AS due)
+          out: {type: output, input: rows, path: events, format: delta, mode: append}
+        """
+    )
+    prepline.run(flow)
+    prepline.run(flow)
+    at = datetime(2025, 3, 1, 9, 30, tzinfo=UTC)
+    row = {"due": at, "listed": [at], "nested": {"due": at}, "mapped": [(1, at)]}
+    assert DeltaTable(folder.path / "events").to_pyarrow_table(engine="datafusion").to_pylist() == [
+        row,
+        row,
+    ]
+
+
+def test_a_late_wider_value_reaches_a_delta_table_unchanged(folder):
+    write(folder, "path: events, format: delta", "qty\n" + "1000000\n" * 150_000 + "2.5\n")
+    qty = DeltaTable(folder.path / "events").to_pyarrow_table(engine="datafusion")["qty"]
+    assert (len(qty), min(qty.to_pylist())) == (150_001, Decimal("2.5"))

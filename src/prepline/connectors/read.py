@@ -7,7 +7,7 @@ from pathlib import Path
 from prepline.connectors.readers import files as listing
 from prepline.connectors.readers.delimited import Delimited
 from prepline.connectors.readers.files import File
-from prepline.connectors.readers.formats import DATABASES, format_of, named_format
+from prepline.connectors.readers.formats import DATABASES, DELTA_LOG, format_of, named_format
 from prepline.connectors.readers.layout import Layout
 from prepline.connectors.readers.parquet import Parquet
 from prepline.connectors.readers.parts import Part, latest
@@ -95,7 +95,7 @@ def _may_be_a_database(settings: ReadSettings, place: Place | None, table: str |
     named = named_format(place.text)
     if "://" in place.text or named in DATABASES:
         return True
-    return named is None and (place.base / place.text / "_delta_log").is_dir()
+    return named is None and (place.base / place.text / DELTA_LOG).is_dir()
 
 
 def _files_at(

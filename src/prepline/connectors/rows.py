@@ -16,10 +16,12 @@ from prepline.engines.jobs import current_job
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from duckdb import DuckDBPyRelation
 
 GIVEN = f"{HIDDEN}given"  # what queries call an output's rows
 CURRENT = f"{HIDDEN}current"  # and the rows that its target has
-ROWS_IN_A_BATCH = 50_000
+_ROWS_IN_A_GROUP = 122_880  # the engine stores whole groups of this size quickest
+_MOST_CELLS_IN_A_BATCH = 10_000_000
 
 
 def over(query: exp.Query, **parts: str | Table) -> str:
@@ -75,9 +77,13 @@ def keep(rows: Rows, engine: DuckDB) -> Kept:
     return Kept(Projected(rows, [exp.Star(), numbering()]).run(engine.store))
 
 
+def streamed(rows: "DuckDBPyRelation") -> "pa.RecordBatchReader":
+    return rows.to_arrow_reader(min(_ROWS_IN_A_GROUP, _MOST_CELLS_IN_A_BATCH // len(rows.columns)))
+
+
 def batches(engine: DuckDB, sql: str) -> Iterator["pa.RecordBatch"]:
     with engine.connection() as connection:
-        for batch in connection.sql(sql).to_arrow_reader(ROWS_IN_A_BATCH):
+        for batch in streamed(connection.sql(sql)):
             current_job().check()
             yield batch
 

@@ -55,6 +55,8 @@ class Source(ABC):
     may_gain_columns: bool = False  # in rows that have not been looked at yet
     # Slow to scan, so previews gain from a columnar copy.
     is_text: bool = False
+    # Asking for a query of it already copies the rows into the engine.
+    is_fetched: bool = False
     # For a database, which has no identity of its own: when it was read.
     read_at: datetime | None = None
     # Where the data is missing and no rows stand in for it: a sentence that says what to supply.

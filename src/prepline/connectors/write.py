@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from prepline.connectors.readers.formats import DATABASES, named_format
+from prepline.connectors.readers.formats import DATABASES, DELTA_LOG, named_format
 from prepline.connectors.source import Place, Site
 from prepline.connectors.target import Target
 from prepline.connectors.writers.file import FileTarget, writer_for
@@ -57,6 +57,6 @@ def open_target(
 def _may_be_a_database(settings: WriteSettings, place: Place | None) -> bool:
     if place is None:
         return False
-    is_delta = os.path.isdir(place.base / place.text / "_delta_log")  # noqa: PTH112 - never raises
+    is_delta = os.path.isdir(place.base / place.text / DELTA_LOG)  # noqa: PTH112 - never raises
     format = settings.format or named_format(place.text)
     return format in DATABASES or "://" in place.text or is_delta

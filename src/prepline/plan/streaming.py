@@ -82,7 +82,7 @@ def _streams_in_order(step: Step) -> bool:
     if _is_computed_outside(step):
         return True
     if not step.compiled:
-        return step.source is not None
+        return step.source is not None and not step.source.is_fetched
     query, order = step.compiled.query, step.relation.order
     if isinstance(query, exp.Union) and isinstance(step.rule, Stacked):
         return True

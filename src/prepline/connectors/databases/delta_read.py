@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from prepline.columns import Column
 from prepline.connectors.databases.connections import without_secrets
-from prepline.connectors.databases.local import DELTA_LOG
 from prepline.connectors.databases.tables import TableReader, opened, store_batches
+from prepline.connectors.readers.formats import DELTA_LOG
 from prepline.connectors.source import Site, Source
 from prepline.engines.duckdb import DuckDB, Table
 from prepline.engines.jobs import current_job
@@ -47,7 +47,7 @@ class DeltaPlace:
             if not isinstance(error, FAILURES) and type(error) is not Exception:
                 raise
             secrets = (v for k, v in (self.options or {}).items() if "key" in k or "token" in k)
-            told = without_secrets(error, secrets)
+            told = without_secrets(error, secrets).partition(" 0: ")[0]  # then comes a backtrace
             raise PreplineError(f'the Delta table "{self.shown}" gave an error: {told}.') from None
 
     def load(self) -> DeltaTable | None:
@@ -73,11 +73,13 @@ class DeltaPlace:
 
 
 def columns_of(engine: DuckDB, table: DeltaTable) -> list[Column]:
-    empty = engine.store("FROM none", none=pa.schema(table.schema().to_arrow()).empty_table())
-    return engine.bind(f"FROM {empty.sql}")
+    with engine.connection(progress=False) as connection:
+        schema = pa.schema(table.schema().to_arrow())
+        rows = connection.from_arrow(pa.Table.from_batches([], schema))
+        return list(map(Column, rows.columns, map(str, rows.types)))
 
 
-def batches_of(
+def _batches_of(
     place: DeltaPlace, table: DeltaTable, names: Sequence[str]
 ) -> Iterator[pa.RecordBatch]:
     """The rows of the table's files, from the oldest file to the newest."""
@@ -98,6 +100,29 @@ def batches_of(
         yield from file.to_batches(schema=whole, columns=list(names), use_threads=False)
 
 
+def stored(
+    engine: DuckDB,
+    place: DeltaPlace,
+    table: DeltaTable,
+    columns: Sequence[Column],
+    first: int | None = None,
+) -> Table:
+    """These columns of the table's rows, and their `POSITION`."""
+    whole, job = pa.schema(table.schema().to_arrow()), current_job()
+    schema = pa.schema([whole.field(column.name) for column in columns] or [whole.field(0)])
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        left = first
+        with place.explaining():
+            for batch in _batches_of(place, table, schema.names):
+                job.check()
+                yield batch.slice(0, left)
+                if left is not None and (left := left - batch.num_rows) <= 0:
+                    return
+
+    return store_batches(engine, columns, schema, batches())
+
+
 class _Reader(TableReader):
     def __init__(self, engine: DuckDB, place: DeltaPlace) -> None:
         self.read_at = None if place.folder else datetime.now(UTC)
@@ -113,20 +138,7 @@ class _Reader(TableReader):
             self.estimated_rows = sum(filter(None, files["num_records"].to_pylist())) or None
 
     def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
-        names = [column.name for column in columns] or list(self.columns)[:1]
-        whole, job = pa.schema(self._table.schema().to_arrow()), current_job()
-
-        def batches() -> Iterator[pa.RecordBatch]:
-            left = first
-            with self._place.explaining():
-                for batch in batches_of(self._place, self._table, names):
-                    job.check()
-                    yield batch.slice(0, left)
-                    if left is not None and (left := left - batch.num_rows) <= 0:
-                        return
-
-        schema = pa.schema([whole.field(name) for name in names])
-        return store_batches(self.engine, columns, schema, batches())
+        return stored(self.engine, self._place, self._table, columns, first)
 
 
 def open_delta(site: Site, place: DeltaPlace) -> Source:

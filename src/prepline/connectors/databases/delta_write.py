@@ -2,36 +2,40 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from prepline.columns import Column, digits
+from prepline import trees
+from prepline.columns import POSITION, Column, digits
 from prepline.connectors.databases.delta_read import (
     IN_ONE_ORDER,
     DeltaPlace,
-    batches_of,
     columns_of,
     open_delta,
+    stored,
 )
-from prepline.connectors.databases.duckdb_write import DuckTarget, DuckTransaction
-from prepline.connectors.databases.names import quoted
-from prepline.connectors.databases.tables import BATCH_ROWS
+from prepline.connectors.databases.names import listed, quoted
+from prepline.connectors.databases.sql_write import NUMBER, SqlTransaction, TableTarget
 from prepline.connectors.locks import FileLock
+from prepline.connectors.rows import streamed
 from prepline.connectors.source import Site, Source
-from prepline.connectors.target import Field, Mode, Staged, Target, Transaction, Write
+from prepline.connectors.target import KEYED_MODES, Field, Mode, Staged, Transaction, Write
+from prepline.engines.duckdb import Table
 from prepline.errors import PreplineError
 
-_COPY = "copy"
 _KINDS = ("text", "integer", "decimal", "float", "boolean", "date", "timestamp", "blob", "uuid")
 _NESTED = ("list", "struct", "map")
 
 
-class DeltaTarget(Target):
+class DeltaTarget(TableTarget):
+    stages_aside = True
+
     def __init__(self, site: Site, place: DeltaPlace) -> None:
         self.site, self.place = site, place
-        self.name = place.shown
+        self.name = self.table = place.shown
         self.store = os.path.normcase(place.uri.rstrip("/"))
 
     def begin(self) -> Transaction:
@@ -64,15 +68,17 @@ def _held_as(column: Column) -> str:
     return column.type
 
 
-class _Version(Transaction):
+class _Version(SqlTransaction):
+    """The copy is a table in the run's own engine."""
+
+    create_stage = "CREATE OR REPLACE TABLE"  # no statement sees another's temporary tables
+
     def __init__(self, target: DeltaTarget) -> None:
-        self._place, self._site = target.place, target.site
+        super().__init__(target.site)
+        self._place, self._engine = target.place, target.site.engine
         folder = self._place.folder
         self._lock = FileLock(folder, target.name) if folder else None
-        self._copy_file = self._site.engine.scratch / f"{os.urandom(8).hex()}.duckdb"
-        self._copy = DuckTarget(self._site, self._copy_file, target.name, _COPY)
-        self._copy.name = target.name
-        self._work: DuckTransaction | None = None
+        self._copy: Table | None = None
         self._has_all_rows = False  # otherwise the copy has just the rows to append
         self._is_changed = False
         try:
@@ -86,26 +92,33 @@ class _Version(Transaction):
             self.close()
             raise
 
-    def _started(self, write: Write) -> DuckTransaction:
-        work = self._work = DuckTransaction(self._copy)
+    def working(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def change(self, sql: str) -> int:
+        return self._engine.execute(sql)
+
+    def ask(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._engine.rows(sql)
+
+    def find(self, target: TableTarget) -> str | None:
+        return self._copy.sql if self._copy else None
+
+    def create(self, target: TableTarget, write: Write, numbered: str | None) -> None:
         if self._table:
-            columns = columns_of(self._site.engine, self._table)
+            columns = columns_of(self._engine, self._table)
         else:
             columns = [Column(column.name, _held_as(column)) for column in write.columns]
             self._has_all_rows = self._is_changed = True
-        for column in write.columns:
-            value = quoted(column.name)
-            is_fine = not self._table and column.type.endswith("_NS")
-            if is_fine and (found := work.example(write, value, f"epoch_ns({value}) % 1000 <> 0")):
-                raise PreplineError(
-                    f'a Delta table would round {found} in "{column.name}" to microseconds. '
-                    "Round it first, or make it text."
-                )
-        with work.working():
-            work.change("SET TimeZone = 'UTC'")
-            work.change("SET force_compression = 'uncompressed'")  # the copy is read just once
-            work.create(self._copy, replace(write, columns=tuple(columns)), None)
-        return work
+            self._refuse_nanoseconds(write)
+        columns = [*columns, Column(POSITION, "BIGINT")]
+        self._copy = self._engine.store(f"{trees.null_row(columns)} LIMIT 0")
+
+    def load(self, target: TableTarget, write: Write, into: str, *, numbered: bool) -> int:
+        names = listed(column.name for column in write.columns)
+        name, number = (f", {NUMBER}", ", row_number() OVER ()") if numbered else ("", "")
+        insert = f"INSERT INTO {into} ({names}{name}) SELECT {names}{number} FROM"
+        return write.rows.run(lambda sql: self.change(f"{insert} ({sql})"))
 
     def stage(self, write: Write) -> Staged:
         if write.generated_key:
@@ -113,31 +126,37 @@ class _Version(Transaction):
                 "a Delta table makes up no keys. Give each row its own with a formula.",
                 setting="generated_key",
             )
-        work = self._work or self._started(write)
-        if self._table and not self._has_all_rows and write.mode not in ("append", "overwrite"):
-            schema = pa.schema(self._table.schema().to_arrow())
-            batches = batches_of(self._place, self._table, schema.names)
-            with self._place.explaining(), work.working():
-                work.database.register("old", pa.RecordBatchReader.from_batches(schema, batches))
-                work.change(f"CREATE OR REPLACE TABLE {_COPY} AS FROM old UNION ALL FROM {_COPY}")
-                work.database.unregister("old")
+        if self._table and not self._has_all_rows and write.mode in KEYED_MODES:
+            columns, appended = columns_of(self._engine, self._table), self._copy
+            self._copy = stored(self._engine, self._place, self._table, columns)
+            if appended:
+                self.change(f"INSERT INTO {self._copy.sql} FROM {appended.sql}")
         self._has_all_rows |= write.mode != "append"
-        staged = work.stage(replace(write, target=self._copy))
+        staged = super().stage(write)
         counts = staged.counts
         changes = counts.inserted + counts.updated + counts.deleted
         self._is_changed |= write.mode == "overwrite" or changes > 0
-        self._refuse_nulls(work)
+        self._refuse_nulls()
         return staged
 
-    def _refuse_nulls(self, work: DuckTransaction) -> None:
+    def _refuse_nanoseconds(self, write: Write) -> None:
+        for column in (column for column in write.columns if column.type.endswith("_NS")):
+            value = quoted(column.name)
+            if found := self.example(write, value, f"epoch_ns({value}) % 1000 <> 0"):
+                raise PreplineError(
+                    f'a Delta table would round {found} in "{column.name}" to microseconds. '
+                    "Round it first, or make it text."
+                )
+
+    def _refuse_nulls(self) -> None:
+        assert self._copy
         fields = self._table.schema().fields if self._table else []
         for name in (field.name for field in fields if not field.nullable):
-            with work.working():
-                if work.ask(f"SELECT 1 FROM {_COPY} WHERE {quoted(name)} IS NULL LIMIT 1"):
-                    raise PreplineError(
-                        f'the column "{name}" of "{self._place.shown}" takes no nulls. Fill it in '
-                        "every row."
-                    )
+            if self.ask(f"SELECT 1 FROM {self._copy.sql} WHERE {quoted(name)} IS NULL LIMIT 1"):
+                raise PreplineError(
+                    f'the column "{name}" of "{self._place.shown}" takes no nulls. Fill it in '
+                    "every row."
+                )
 
     def prepare(self) -> None:
         if not self._has_all_rows:
@@ -151,28 +170,40 @@ class _Version(Transaction):
     def commit(self) -> None:
         from deltalake import write_deltalake
 
-        if not self._work or not self._is_changed:
+        if not self._copy or not self._is_changed:
             return
         self.prepare()
-        with self._place.explaining(), self._work.working():
-            rows = self._work.database.sql(f"FROM {_COPY}").to_arrow_reader(BATCH_ROWS)
+        query = f"SELECT * EXCLUDE ({quoted(POSITION)}) FROM {self._copy.sql}"
+        mode: Any = "overwrite" if self._has_all_rows else "append"
+        with self._engine.connection(progress=False) as connection, self._place.explaining():
+            rows = streamed(connection.sql(query))
+            schema = pa.schema(map(_in_utc, rows.schema))
             write_deltalake(
                 self._table or self._place.uri,
-                rows,
-                mode="error"
-                if not self._table
-                else "overwrite"
-                if self._has_all_rows
-                else "append",
+                rows if schema == rows.schema else rows.cast(schema),
+                mode=mode if self._table else "error",
                 storage_options=self._place.options,
                 session_config=IN_ONE_ORDER,
             )
 
     def close(self) -> None:
-        if self._work:
-            self._work.close()
+        self._copy = None
         if self._lock:
             self._lock.release()
+
+
+def _in_utc(field: pa.Field) -> pa.Field:
+    """The engine labels moments with the flow's time zone, and Delta knows only one."""
+    type = field.type
+    if pa.types.is_timestamp(type) and type.tz:
+        type = pa.timestamp(type.unit, "UTC")
+    elif pa.types.is_map(type):
+        type = pa.map_(_in_utc(type.key_field), _in_utc(type.item_field))
+    elif pa.types.is_list(type):
+        type = pa.list_(_in_utc(type.value_field))
+    elif pa.types.is_struct(type):
+        type = pa.struct(map(_in_utc, type))
+    return field.with_type(type)
 
 
 def _is_taken(folder: Path) -> bool:

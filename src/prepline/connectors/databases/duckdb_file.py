@@ -2,18 +2,23 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
-from sqlglot import exp
 
-from prepline import trees
 from prepline.columns import POSITION, WIDE_INTEGER, Column, digits
 from prepline.connectors.databases.local import OPEN_FILES
 from prepline.connectors.databases.names import listed, matching, no_table, quoted
-from prepline.connectors.databases.tables import BATCH_ROWS, TableReader, file_state, opened, typed
+from prepline.connectors.databases.tables import (
+    SAMPLE_ROWS,
+    TableReader,
+    file_state,
+    opened,
+    store_stream,
+)
+from prepline.connectors.rows import streamed
 from prepline.connectors.source import Site, Source
 from prepline.engines.duckdb import DuckDB, EngineError, Table
 from prepline.engines.jobs import current_job
@@ -88,10 +93,12 @@ def reading(path: Path, shown: str) -> Iterator[duckdb.DuckDBPyConnection]:
 def _catalogue(
     database: duckdb.DuckDBPyConnection,
 ) -> dict[str, tuple[str, str, str, int | None, str]]:
+    # Told the database, it need not list the built-in views, which takes longer than the rest.
     rows = database.execute(
         "SELECT database_name, schema_name, table_name, estimated_size, sql FROM duckdb_tables() "
-        "WHERE NOT temporary UNION ALL SELECT database_name, schema_name, view_name, NULL, sql "
-        "FROM duckdb_views() WHERE NOT internal AND NOT temporary ORDER BY 2, 3"
+        "WHERE database_name = current_database() UNION ALL "
+        "SELECT database_name, schema_name, view_name, NULL, sql FROM duckdb_views() "
+        "WHERE database_name = current_database() AND NOT internal ORDER BY 2, 3"
     ).fetchall()
     return {(row[2] if row[1] == "main" else f"{row[1]}.{row[2]}"): row for row in rows}
 
@@ -113,23 +120,17 @@ def describe(database: duckdb.DuckDBPyConnection, table: str) -> DuckTable | Non
     return DuckTable(sql, columns, defaults, rows, rows is None or "COLLATE" in definition.upper())
 
 
-def for_arrow(column: Column) -> exp.Expr:
+def for_arrow(column: Column) -> str:
     """The column in a form that Arrow carries unchanged. A cast to its type restores it."""
-    value = trees.column(column.name)
-    is_lossy = column.type in _NOT_IN_ARROW
-    return trees.named(trees.cast(value, "VARCHAR") if is_lossy else value, column.name)
+    name = quoted(column.name)
+    return f"CAST({name} AS VARCHAR) AS {name}" if column.type in _NOT_IN_ARROW else name
 
 
 class DuckReader(TableReader):
     def __init__(
-        self, engine: DuckDB, identity: str, path: Path, shown: str, table: str | None
+        self, engine: DuckDB, identity: str, path: Path, shown: str, found: DuckTable
     ) -> None:
-        self._path, self._shown = path, shown
-        with reading(path, shown) as database:
-            found = describe(database, table) if table else None
-            if found is None:
-                raise no_table(shown, table, table_names(database))
-        self._table = found
+        self._path, self._shown, self._table = path, shown, found
         columns = [
             Column(c.name, WIDE_INTEGER) if c.type.endswith("HUGEINT") else c for c in found.columns
         ]
@@ -147,26 +148,33 @@ class DuckReader(TableReader):
 
     def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         names = {column.name for column in columns}
-        sent = [trees.to_sql(for_arrow(c)) for c in self._table.columns if c.name in names]
+        sent = [for_arrow(c) for c in self._table.columns if c.name in names]
         position = "rowid" if self._has_row_id else "row_number() OVER ()"
         sql = (
             f"SELECT {', '.join([*sent, position])} AS {listed([POSITION])} FROM {self._table.sql}"
         )
         sql += f" WHERE {where}" if where else ""
         sql += "" if first is None else f" LIMIT {first:d}"
-        values = [trees.named(typed(trees.column(c.name), c), c.name) for c in columns]
-        query = trees.select([*values, trees.column(POSITION)], trees.table("fetched"))
         with reading(self._path, self._shown) as database:
             if self._table.rows is None:  # a view's rows come in one order only on one thread
                 database.execute("SET threads = 1")
-            stream = database.sql(sql).to_arrow_reader(BATCH_ROWS)
-            if where:  # a condition can change the order of the rows
-                query = query.order_by(trees.column(POSITION), copy=False)
-            return self.engine.store(trees.to_sql(query), fetched=stream)
+            # A condition can change the order of the rows.
+            return store_stream(self.engine, columns, streamed(database.sql(sql)), sort=bool(where))
 
 
 def open_duckdb(site: Site, path: Path, shown: str, table: str | None) -> Source:
     identity = repr((file_state(path, ".wal"), table))
-    return opened(
-        site, (path, table), identity, lambda: DuckReader(site.engine, identity, path, shown, table)
-    )
+
+    def read() -> DuckReader:
+        with reading(path, shown) as database:
+            found = describe(database, table) if table else None
+            if found is None:
+                raise no_table(shown, table, table_names(database))
+            reader = DuckReader(site.engine, identity, path, shown, found)
+            # Opening the file again would take longer than a few rows do.
+            if found.rows is not None and found.rows <= SAMPLE_ROWS:
+                with suppress(PreplineError):  # what fails may be a column that nothing uses
+                    reader.rows(list(reader.columns.values()), None)
+            return reader
+
+    return opened(site, (path, table), identity, read)

@@ -12,7 +12,7 @@ from prepline.connectors.databases import duckdb_file
 from prepline.connectors.databases.file_target import DatabaseFileTarget, DatabaseFileTransaction
 from prepline.connectors.databases.names import quoted
 from prepline.connectors.databases.sql_write import NUMBER, TableTarget
-from prepline.connectors.databases.tables import BATCH_ROWS
+from prepline.connectors.rows import streamed
 from prepline.connectors.source import Source
 from prepline.connectors.target import Field, Transaction, Write
 from prepline.engines.jobs import current_job
@@ -83,14 +83,14 @@ class DuckTransaction(DatabaseFileTransaction):
 
     def load(self, target: TableTarget, write: Write, into: str, *, numbered: bool) -> int:
         names = [quoted(column.name) for column in write.columns] + [NUMBER] * numbered
-        values = [trees.to_sql(duckdb_file.for_arrow(column)) for column in write.columns]
+        values = [duckdb_file.for_arrow(column) for column in write.columns]
         values += [f"row_number() OVER () AS {NUMBER}"] * numbered
 
         def send(sql: str) -> int:
             with self.site.engine.connection() as engine:
                 rows = engine.sql(f"SELECT {', '.join(values)} FROM ({sql})")
                 with duckdb_file.explaining(self.shown):
-                    self.database.register(_SENT, rows.to_arrow_reader(BATCH_ROWS))
+                    self.database.register(_SENT, streamed(rows))
                     count = self.change(f"INSERT INTO {into} ({', '.join(names)}) FROM {_SENT}")
                     self.database.unregister(_SENT)
                     return count

@@ -1,30 +1,23 @@
 """Tells which kind of database a local path is, and opens it."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from prepline.connectors.readers.formats import DATABASES, DELTA_LOG, named_format
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Target
 from prepline.errors import PreplineError
 
-DELTA_LOG = "_delta_log"
-_SUFFIXES = {
-    ".sqlite": "sqlite",
-    ".sqlite3": "sqlite",
-    ".db": "sqlite",
-    ".duckdb": "duckdb",
-    ".ddb": "duckdb",
-}
-_FORMATS = ("sqlite", "duckdb", "delta")
 # The path and format behind each connection. Closing a file drops every lock that the process
 # holds on it, so these files must not be opened just to see what they are.
 OPEN_FILES: WeakKeyDictionary[object, tuple[Path, str]] = WeakKeyDictionary()
 
 
 def format_by_name(name: str, declared: str | None) -> str | None:
-    if declared:
-        return declared if declared in _FORMATS else None
-    return _SUFFIXES.get(PurePath(name).suffix.lower())
+    format = declared or named_format(name)
+    return (
+        format if format in DATABASES and (declared or not name.lower().endswith(".gz")) else None
+    )
 
 
 def database_format(path: Path, declared: str | None) -> str | None:

@@ -10,7 +10,7 @@ def quoted(*parts: str) -> str:
     """A name, or a qualified one."""
     if any("\0" in part for part in parts):
         raise PreplineError(f"the name {parts[-1]!r} holds a NUL character. Remove it.")
-    return ".".join(trees.to_sql(trees.name(part)) for part in parts)
+    return ".".join(map(trees.quoted, parts))
 
 
 def listed(names: Iterable[str], *table: str) -> str:

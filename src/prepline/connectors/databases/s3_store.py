@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from prepline.connectors.databases.connections import S3, secret, without_secrets
-from prepline.connectors.databases.local import DELTA_LOG
+from prepline.connectors.readers.formats import DELTA_LOG
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError, missing_extra
 

@@ -28,6 +28,7 @@ class SqlTransaction(Transaction):
     insert: ClassVar[str] = "INSERT"
     update: ClassVar[str] = "UPDATE"
     insert_option: ClassVar[str] = ""
+    create_stage: ClassVar[str] = "CREATE TEMP TABLE"
 
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -84,7 +85,7 @@ class SqlTransaction(Transaction):
                 return Staged(Counts(inserted=inserted, deleted=deleted))
             columns = [f"CAST(0 AS BIGINT) AS {NUMBER}", *(quoted(c.name) for c in write.columns)]
             self.change(
-                f"CREATE TEMP TABLE {STAGE} AS SELECT {', '.join(columns)} FROM {table} LIMIT 0"
+                f"{self.create_stage} {STAGE} AS SELECT {', '.join(columns)} FROM {table} LIMIT 0"
             )
             rows = self.load(target, write, STAGE, numbered=True)
             self.index_stage(write.keys)

@@ -12,6 +12,8 @@ from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 
 SECONDS_TO_WAIT = 5.0
+_CELLS_IN_A_BATCH = 60_000
+_LEAST_ROWS_IN_A_BATCH = 1_000
 _ROW_IDS = ("rowid", "_rowid_", "oid")
 
 
@@ -75,6 +77,11 @@ def reading(path: Path, shown: str) -> Iterator[sqlite3.Connection]:
     ):
         database.executescript("PRAGMA query_only = ON; BEGIN")
         yield database
+
+
+def batch_rows(width: int) -> int:
+    """Values are Python objects on their way, and few enough of them stay in the CPU's cache."""
+    return max(_CELLS_IN_A_BATCH // width, _LEAST_ROWS_IN_A_BATCH)
 
 
 def table_names(database: sqlite3.Connection) -> list[str]:

@@ -13,7 +13,6 @@ from prepline.columns import EMPTY, MOST_DIGITS, POSITION, ZONED, Column, digits
 from prepline.connectors.databases import sqlite_file
 from prepline.connectors.databases.names import listed, no_table, quoted
 from prepline.connectors.databases.tables import (
-    BATCH_ROWS,
     SAMPLE_ROWS,
     Misfit,
     TableReader,
@@ -26,6 +25,7 @@ from prepline.engines.duckdb import DuckDB, Table
 
 # A number that needs more places than this, or than its column declares, is a float's noise.
 _MOST_PLACES = 8
+_MOST_CELLS_SAMPLED = 50_000
 _TIME = re.compile(r"\d\d:\d\d(:\d\d(\.\d{1,6})?)?", re.ASCII)
 # For each type: how Arrow holds it, and the stored values that can become one.
 _TYPES: dict[str, tuple[pa.DataType, set[type]]] = {
@@ -145,8 +145,9 @@ class SqliteReader(TableReader):
                 raise no_table(shown, table, sqlite_file.table_names(database))
             self._table = found
             names = list(found.declared)
-            sample = next(self._batches(database, names, SAMPLE_ROWS), [()] * len(names))
-            is_whole = len(sample[0]) < SAMPLE_ROWS
+            sampled = min(SAMPLE_ROWS, _MOST_CELLS_SAMPLED // len(names))
+            sample = next(self._batches(database, names, sampled), [()] * len(names))
+            is_whole = len(sample[0]) < sampled
             self.estimated_rows = len(sample[0]) if is_whole else self._span(database)
         guesses = [_Guess(name, declared) for name, declared in found.declared.items()]
         for guess, values in zip(guesses, sample, strict=True):
@@ -174,9 +175,9 @@ class SqliteReader(TableReader):
         order = f" ORDER BY {listed(table.order)}" if table.order else ""
         sql = f"SELECT {listed(asked, table.name)} FROM {quoted(table.name)}{order} LIMIT ?"
         cursor = database.execute(sql, (-1 if first is None else first,))
-        while rows := cursor.fetchmany(BATCH_ROWS):
-            columns = list(zip(*rows, strict=True))
-            yield [columns[asked.index(name)] for name in names]
+        while rows := cursor.fetchmany(sqlite_file.batch_rows(len(asked))):
+            columns = dict(zip(asked, zip(*rows, strict=True), strict=True))
+            yield [columns[name] for name in names]
 
     def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         names = [column.name for column in columns]

@@ -12,7 +12,6 @@ from prepline.connectors.databases.names import listed, quoted
 from prepline.connectors.databases.sql_write import NUMBER, STAGE, TableTarget, cannot_number
 from prepline.connectors.databases.sqlite_file import SqliteTable
 from prepline.connectors.databases.sqlite_read import open_sqlite
-from prepline.connectors.databases.tables import BATCH_ROWS
 from prepline.connectors.source import Source
 from prepline.connectors.target import Field, Staged, Transaction, Write
 from prepline.engines.jobs import current_job
@@ -111,7 +110,7 @@ class _Transaction(DatabaseFileTransaction):
             count = 0
             with self.site.engine.connection() as engine:
                 engine.execute(f"SELECT {', '.join(values)} FROM ({sql})")
-                while rows := engine.fetchmany(BATCH_ROWS):
+                while rows := engine.fetchmany(sqlite_file.batch_rows(len(values))):
                     current_job().check()
                     columns: list[Iterable[Any]] = [
                         [None if item is None else store(item) for item in items]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,7 +15,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import POSITION, Column
 from prepline.connectors.databases.filters import portable
-from prepline.connectors.databases.names import refuse_twins
+from prepline.connectors.databases.names import quoted, refuse_twins
 from prepline.connectors.source import Site, Source
 from prepline.engines.duckdb import DuckDB, EngineError, Table
 from prepline.errors import Cancelled, PreplineError
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SAMPLE_ROWS = 1_000
-BATCH_ROWS = 50_000
 MOST_FETCHES_KEPT = 16
 
 
@@ -111,6 +111,8 @@ class TableReader(ABC):
 
 class TableSource(Source):
     """What a reader knows now. A source never changes, so each plan gets a new one."""
+
+    is_fetched = True
 
     def __init__(self, reader: TableReader) -> None:
         self._reader = reader
@@ -224,16 +226,34 @@ def store_batches(
     stream = pa.RecordBatchReader.from_batches(
         schema.append(pa.field(POSITION, pa.int64())), numbered()
     )
-    values = [trees.named(typed(trees.column(c.name), c), c.name) for c in columns]
-    query = trees.select([*values, trees.column(POSITION)], trees.table("fetched"))
     try:
-        table = engine.store(trees.to_sql(query), fetched=stream)
+        table = store_stream(engine, columns, stream)
     except EngineError:
         if not failures:
             raise
     if failures:
         raise failures[0]
     return table
+
+
+def store_stream(
+    engine: DuckDB, columns: Sequence[Column], stream: "pa.RecordBatchReader", *, sort: bool = False
+) -> Table:
+    """Keep these columns of the stream, with their types, and its `POSITION`."""
+    values = [
+        f"{'NULL' if c.is_empty else f'CAST({quoted(c.name)} AS {_spelt(c.type)})'} "
+        f"AS {quoted(c.name)}"
+        for c in columns
+    ]
+    position = quoted(POSITION)
+    order = f" ORDER BY {position}" if sort else ""
+    query = f"SELECT {', '.join([*values, position])} FROM fetched{order}"
+    return engine.store(query, fetched=stream)
+
+
+@cache
+def _spelt(type: str) -> str:
+    return trees.to_sql(trees.cast(exp.Null(), type).args["to"])
 
 
 def typed(value: exp.Expr, column: Column) -> exp.Expr:

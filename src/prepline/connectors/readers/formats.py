@@ -36,6 +36,7 @@ _FOREIGN = {
     b"<html": "a web page",
 }
 DATABASES = ("sqlite", "duckdb", "delta")
+DELTA_LOG = "_delta_log"  # the folder that makes its parent a Delta table
 
 
 def named_format(name: str) -> Format | None:

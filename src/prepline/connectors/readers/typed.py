@@ -50,7 +50,7 @@ class _Converted(Source):
     ) -> None:
         self._source, self.identity, self.unchecked = source, identity, source.unchecked
         self.size, self.estimated_rows = source.size, source.estimated_rows
-        self.part_count = source.part_count
+        self.part_count, self.is_fetched = source.part_count, source.is_fetched
         self.notices, self.read_at, self.is_text = source.notices, source.read_at, source.is_text
         self.shown, self.detected = shown.strip('"'), getattr(source, "detected", {})
         kinds = {c: settings.types[c.name] for c in source.columns if c.name in settings.types}
