@@ -156,11 +156,26 @@ def test_setting_shared_rows_aside_changes_no_answer(folder, previewer, monkeypa
         sides, node = (flow("v <> 1"), flow("v <> 2")), ports[-1].partition(".")[0]
         shown = (previewer.preview(side, node, scan="all", limit=10**6) for side in sides)
         old, new = (Counter(map(tuple, preview.text_rows())) for preview in shown)
-        found = compare(sides[1], node, old_flow=sides[0], previewer=previewer)
+        found = compare(sides[1], node, old_flow=sides[0], limit=10**5, previewer=previewer)
         assert counts(found) == ((new - old).total(), (old - new).total(), 0, (old & new).total())
+        assert {row.new or row.old: row.times for row in found.rows} == (new - old) + (old - new)
 
     check()
     assert sum(outcome is not None for outcome in outcomes) >= 3
+
+
+def test_rows_that_a_union_converts_are_not_taken_for_its_other_inputs(folder, monkeypatch):
+    monkeypatch.setattr(comparing, "NARROWED_ABOVE_CELLS", 0)
+    nodes = """
+    variables: {file: {type: file, default: b.csv}}
+    nodes:
+      a: {type: source, path: a.csv, types: {x: float, y: float, z: float}}
+      b: {type: source, path: "${file}"}
+      both: {type: combine, inputs: [a, b]}
+    """
+    flow = folder.flow(nodes, a="x,y,z\n5,5,5\n", b="x,y,z\n1,1,1\n", c="x,y,z\n1,2,1\n")
+    found = compare(flow, "both", variables={"file": folder.path / "c.csv"}, old_variables={})
+    assert counts(found) == (1, 1, 0, 1)
 
 
 def test_a_type_that_widens_late_is_settled_first(between):

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 
 from prepline.errors import PreplineError
 from prepline.flow.document import Flow
 from prepline.plan.execute import attempt
 from prepline.preview.compare.answer import Comparison
+from prepline.preview.compare.columns import column_changes, pairs_of
 from prepline.preview.compare.narrowing import narrowed
 from prepline.preview.compare.nodes import Verdict, verdicts
-from prepline.preview.compare.rows import checked_keys, differences
+from prepline.preview.compare.rows import checked_keys, differences, uneven
 from prepline.preview.compare.sides import Version, on_side
 from prepline.preview.previewer import Previewer, Variables
 
@@ -79,16 +81,20 @@ def _compared(
         after = new.planned(previewer, node)
     with on_side("old"):
         before = old.planned(previewer, node)
-    columns = after.step.relation.columns
-    keys = checked_keys(before.step.relation.columns, columns, keys)
+    old_columns, columns = before.step.relation.columns, after.step.relation.columns
+    keys = checked_keys(old_columns, columns, keys)
     with on_side("new"):
         count = after.count()
     if before.is_same_as(after):
         return Comparison(0, 0, 0, count, columns, keys=tuple(keys))
     with on_side("old"):
-        is_large = (before.count() + count) * len(columns) > NARROWED_ABOVE_CELLS
-    engine = after.plan.workspace.engine
+        before.plan.executor.notices(before.step)  # its checks must pass
+        most = NARROWED_ABOVE_CELLS / len(columns)
+        is_large = count > most or count + before.count() > most
+    engine, pairs = after.plan.workspace.engine, pairs_of(old_columns, columns)
     can_narrow = is_large and before.plan.workspace is after.plan.workspace
-    olds, news = (can_narrow and narrowed(before, after)) or (None, None)
-    sides = before.side(engine, olds), after.side(engine, news)
-    return differences(engine, *sides, count, keys, limit)
+    if not (rows := can_narrow and narrowed(before, after, pairs)):
+        olds, news = [p.value(p.old) for p in pairs], [p.value(p.new) for p in pairs]
+        rows = uneven(engine, before.side(engine), after.side(engine), olds, news)
+    found = differences(engine, rows, pairs, count, keys, limit)
+    return replace(found, column_changes=column_changes(old_columns, columns))

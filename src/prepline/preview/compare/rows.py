@@ -5,7 +5,6 @@ new row are one changed row if they alone have their key.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
@@ -18,16 +17,11 @@ from prepline.engines.duckdb import DuckDB, Table
 from prepline.errors import PreplineError, each, plural, unknown
 from prepline.operators.snippets import as_text, snippet
 from prepline.preview.compare.answer import Comparison, RowChange
-from prepline.preview.compare.columns import Pair, column_changes, pairs_of
+from prepline.preview.compare.columns import Pair
 
-_GAIN = trees.column("gain")
-
-
-@dataclass(frozen=True)
-class Side:
-    columns: tuple[Column, ...]
-    # Calls the action with the SQL that gives these values for each of its rows.
-    read: Callable[[list[exp.Expr], Callable[[str], Table]], Table]
+GAIN = "gain"  # how many more of a row the new side has
+# Calls the action with the SQL that gives these values for each of its rows.
+Side = Callable[[list[exp.Expr], Callable[[str], Table]], Table]
 
 
 def checked_keys(old: Sequence[Column], new: Sequence[Column], keys: Sequence[str]) -> list[str]:
@@ -47,12 +41,15 @@ def checked_keys(old: Sequence[Column], new: Sequence[Column], keys: Sequence[st
 
 
 def differences(
-    engine: DuckDB, old: Side, new: Side, new_count: int, keys: Sequence[str], limit: int
+    engine: DuckDB,
+    rows: Table,
+    pairs: list[Pair],
+    new_count: int,
+    keys: list[str],
+    limit: int,
 ) -> Comparison:
-    keys = checked_keys(old.columns, new.columns, keys)
-    pairs = pairs_of(old.columns, new.columns)
-    olds, news = [p.value(p.old) for p in pairs], [p.value(p.new) for p in pairs]
-    left = _Left(engine, pairs, keys, uneven(engine, old, new, olds, news)[0])
+    """From the `uneven` rows of the pairs' values."""
+    left = _Left(engine, pairs, keys, rows)
     added, removed, changed, repeated, blank = left.counts()
     notices = [f'"{pair.name}" is compared as text.' for pair in pairs if _is_as_text(pair)]
     if not pairs:
@@ -76,15 +73,14 @@ def differences(
         changed,
         new_count - added - changed,
         tuple(pair.new for pair in pairs),
-        column_changes(old.columns, new.columns),
-        tuple(keys),
-        (
+        keys=tuple(keys),
+        rows=(
             *(left.first_changed(limit) if changed else ()),
             *(left.first_unpaired(1, limit) if added else ()),
             *(left.first_unpaired(-1, limit) if removed else ()),
         ),
-        left.changed_cells() if changed else {},
-        tuple(notices),
+        changed_cells=left.changed_cells() if changed else {},
+        notices=tuple(notices),
     )
 
 
@@ -92,36 +88,40 @@ def _is_as_text(pair: Pair) -> bool:
     return not pair.type and not {pair.old.kind, pair.new.kind} <= {"integer", "decimal", "float"}
 
 
+def value_name(number: int) -> str:
+    return f"value_{number}"
+
+
 def _value(number: int, side: str | None = None) -> exp.Column:
-    return trees.column(f"value_{number}", side)
+    return trees.column(value_name(number), side)
 
 
 def uneven(
     engine: DuckDB, old: Side, new: Side, olds: list[exp.Expr], news: list[exp.Expr]
-) -> tuple[Table, list[str]]:
-    """The combinations of these values that one side has more often, and their columns' names.
+) -> Table:
+    """The combinations of these values that one side has more often, each as its `value_name`."""
 
-    The column `gain` is how many more the new side has.
-    """
-    columns = [_value(number) for number in range(len(news))]
-    names = [column.name for column in columns]
-
-    def counted(values: list[exp.Expr], one: int) -> list[exp.Expr]:
-        return [*map(trees.named, values, names), trees.named(trees.number(one), "one")]
+    def counted(values: list[exp.Expr], gain: int) -> list[exp.Expr]:
+        named = (trees.named(value, value_name(number)) for number, value in enumerate(values))
+        return [*named, trees.named(trees.number(gain), GAIN)]
 
     sides = (trees.select([exp.Star()], trees.table(name)) for name in ("old", "new"))
-    gain = snippet("CAST(sum(one) AS BIGINT)")
-    query = trees.select(
-        [*columns, trees.named(gain, _GAIN.name)], exp.union(*sides, distinct=False)
-    )
-    query = query.group_by(*columns or [trees.column("one")]).having(gain.neq(0))
-    table = new.read(
+    query = cancelled(exp.union(*sides, distinct=False), len(news))
+    return new(
         counted(news, 1),
-        lambda new_sql: old.read(
+        lambda new_sql: old(
             counted(olds, -1), lambda old_sql: engine.store(over(query, old=old_sql, new=new_sql))
         ),
     )
-    return table, names
+
+
+def cancelled(rows: exp.Query, width: int) -> exp.Select:
+    """Adds up the gains of equal rows. Rows with no values are never equal."""
+    columns = [_value(number) for number in range(width)]
+    own = trees.column(GAIN, "each")
+    gain = snippet("CAST(sum($own) AS BIGINT)", own=own)
+    query = trees.select([*columns, trees.named(gain, GAIN)], rows.subquery(trees.name("each")))
+    return query.group_by(*columns or [own]).having(gain.neq(0))
 
 
 class _Left:
@@ -216,8 +216,8 @@ class _Left:
 
     def first_unpaired(self, sign: int, limit: int) -> Iterator[RowChange]:
         order = _terms([*self._keys, *(n for n in self._all if n not in self._keys)])
-        rows = self._of(sign, self._paired_keys(), "ANTI").order_by(*order, _GAIN).limit(limit)
-        for gain, *cells in self._run(trees.select([_GAIN, *self._texts()], rows)):
+        rows = self._of(sign, self._paired_keys(), "ANTI").order_by(*order, GAIN).limit(limit)
+        for gain, *cells in self._run(trees.select([trees.column(GAIN), *self._texts()], rows)):
             if sign > 0:
                 yield RowChange("added", None, tuple(cells), times=gain)
             else:

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlglot import exp
-
 from prepline import trees
 from prepline.connectors.rows import batches, over
 from prepline.engines.duckdb import DuckDB, Table
@@ -66,15 +64,11 @@ class Planned:
             count = self.plan.executor.count(step)
         return workspace.counts.put(step.fingerprint, count)
 
-    def side(self, engine: DuckDB, rows: exp.Select | None = None) -> Side:
-        """As `engine` can read it: all of it, or the `rows` of a query over its step."""
+    def side(self, engine: DuckDB) -> Side:
+        """As `engine` can read it."""
         relation, executor = self.step.relation, self.plan.executor
         if engine is executor.engine:
-            source = rows or relation.table()
-            return Side(
-                relation.columns,
-                lambda values, act: executor.run(act, trees.select(values, source), self.step),
-            )
+            return lambda values, action: executor.run(action, relation.select(*values), self.step)
 
         # Another folder, file variable or time zone has an engine of its own.
         def move(sql: str) -> Table:
@@ -85,7 +79,4 @@ class Planned:
             return engine.store("FROM moved", on_disk=True, moved=rows)
 
         moved = executor.run(move, relation.visible(ordered=False), self.step)
-        return Side(
-            relation.columns,
-            lambda values, action: action(over(trees.select(values, trees.table("t")), t=moved)),
-        )
+        return lambda values, action: action(over(trees.select(values, trees.table("t")), t=moved))
