@@ -68,6 +68,24 @@ def test_back_through_an_aggregate_a_lookup_and_a_filter(traced):
     assert found.statement == 'Made from 2 rows of "orders" and 1 row of "customers".'
 
 
+@pytest.mark.parametrize(
+    ("measures", "rows"),
+    [
+        ("[]", [1, 2]),
+        ("[{name: leaf, function: is_leaf}]", [1, 2, 4]),
+        ("[{name: size, function: count}]", [1, 2, 4, 5]),
+    ],
+)
+def test_back_through_a_hierarchy_only_to_the_relatives_that_count(folder, measures, rows):
+    nodes = f"""
+    nodes:
+      staff: {{type: source, path: staff.csv}}
+      tree: {{type: hierarchy, input: staff, id: id, parent: boss, measures: {measures}}}
+    """
+    flow = folder.flow(nodes, staff="id,boss\na,\nb,a\nc,a\nd,b\ne,d\nf,\n")
+    assert row_numbers(trace(flow, "tree", row=2)) == {"staff": rows}
+
+
 def test_the_group_of_null_keys_has_no_match_to_show(traced):
     assert row_numbers(traced(SALES, "totals", where="region IS NULL")) == {"orders": [4, 5]}
 

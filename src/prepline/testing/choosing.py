@@ -11,7 +11,8 @@ from prepline.operators.source import SourceNode
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 from prepline.preview.trace.back import rows_needed
-from prepline.preview.trace.links import links, with_neighbours
+from prepline.preview.trace.links import links
+from prepline.preview.trace.neighbours import with_neighbours
 from prepline.preview.trace.picked import Picked, add
 from prepline.testing.fixture import MOST_SOURCE_ROWS
 

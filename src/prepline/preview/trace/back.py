@@ -11,7 +11,8 @@ from prepline.columns import HIDDEN
 from prepline.errors import PreplineError
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
-from prepline.preview.trace.links import links, with_neighbours
+from prepline.preview.trace.links import links
+from prepline.preview.trace.neighbours import with_neighbours
 from prepline.preview.trace.picked import Keys, Picked, add, read
 
 if TYPE_CHECKING:

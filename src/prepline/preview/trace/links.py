@@ -10,12 +10,10 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import EMPTY, HIDDEN
-from prepline.operators.base import MAIN
-from prepline.operators.completeness import EachGroup, Everything, Stacked
+from prepline.operators.completeness import Stacked
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 from prepline.preview.trace.picked import (
-    IS_THERE,
     Keys,
     Picked,
     carried_as,
@@ -202,36 +200,3 @@ def _is_never_blank(plan: Plan, step: Step) -> bool:
         if current.source or isinstance(current.rule, Stacked) or (kept and {*kept} <= filled):
             filled.add(current)
     return step in filled
-
-
-def with_neighbours(link: Link, picked: Picked) -> Picked:
-    """These input rows, with the others that the step looks at to compute or reject them."""
-    step, rows, plan = link.step, link.input.relation, link.plan
-    assert step.compiled
-    rule = step.rule
-    looks_at_others = isinstance(rule, EachGroup) or type(rule) is Everything
-    only_chooses = step.port == MAIN and step.compiled.carried.keys() >= {*step.relation.names}
-    is_alone = sum(other.node != step.node for other in step.inputs) == 1
-    if link.held_in is None or not looks_at_others or only_chooses or not is_alone:
-        return picked
-    names = (rule.keys or _partition(step, rows.names)) if isinstance(rule, EachGroup) else ()
-    groups = Keys.of(plan, picked.rows(), names, link.input).among(rows.table(), names)
-    if isinstance(rule, EachGroup) and rule.looks_back_only and rows.order.keys:
-        is_followed = exp.Window(
-            this=trees.call("bool_or", trees.column(IS_THERE)),
-            partition_by=list(map(trees.column, names)),
-            order=exp.Order(expressions=rows.order.terms()),
-            spec=exp.WindowSpec(
-                kind="ROWS", start="CURRENT ROW", end="UNBOUNDED", end_side="FOLLOWING"
-            ),
-        )
-        marked = picked.keys.among(groups, identity(plan, link.input), "LEFT")
-        groups = trees.select([exp.Star()], marked).qualify(is_followed, copy=False)
-    return Picked.of(plan, link.input, groups, link.input)
-
-
-def _partition(step: Step, names: Sequence[str]) -> list[str]:
-    """The columns that all its windows group by. A rule cannot name "all columns"."""
-    windows = list(step.compiled.query.find_all(exp.Window)) if step.compiled else []
-    parts = [window.args.get("partition_by") or [] for window in windows]
-    return [name for name in names if parts and all(trees.column(name) in p for p in parts)]
