@@ -11,6 +11,16 @@ from prepline.columns import EMPTY, POSITION, Column
 from prepline.errors import PreplineError
 
 _DUCKDB = DuckDB()
+# sqlglot changes some nodes as it writes them. A tree of only these needs no copy first.
+WRITTEN_AS_THEY_ARE = frozenset[type[exp.Expr]]().union(
+    {exp.Identifier, exp.Column, exp.Star, exp.Alias, exp.Table, exp.TableAlias, exp.Var},
+    {exp.Select, exp.Subquery, exp.From, exp.Where, exp.Having, exp.Qualify, exp.Group},
+    {exp.Order, exp.Ordered, exp.Limit, exp.Window, exp.WindowSpec, exp.RowNumber},
+    {exp.Literal, exp.Null, exp.Boolean, exp.Cast, exp.DataType, exp.DataTypeParam},
+    {exp.Paren, exp.And, exp.Or, exp.Not, exp.Is, exp.Case, exp.If, exp.Coalesce, exp.Anonymous},
+    {exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Add, exp.Sub, exp.Mul, exp.Mod},
+    {exp.Neg, exp.Count, exp.Sum, exp.Min, exp.Max},
+)
 
 
 class _Writer(DuckDBGenerator):
@@ -71,12 +81,17 @@ def _data_type(type: str) -> exp.DataType:
     return exp.DataType.build(type, dialect="duckdb", udt=True)
 
 
+def _fresh_type(type: str) -> exp.DataType:
+    known = _data_type(type)
+    return known.copy() if known.expressions else exp.DataType(**known.args)
+
+
 def cast(value: exp.Expr, type: str) -> exp.Expr:
-    return exp.Cast(this=value, to=_data_type(type).copy())
+    return exp.Cast(this=value, to=_fresh_type(type))
 
 
 def try_cast(value: exp.Expr, type: str) -> exp.Expr:
-    return exp.TryCast(this=value, to=_data_type(type).copy())
+    return exp.TryCast(this=value, to=_fresh_type(type))
 
 
 def null(type: str) -> exp.Expr:
@@ -105,6 +120,12 @@ def grouped(value: exp.Expr) -> exp.Expr:
     """In brackets, where it could otherwise bind to an operator beside it."""
     is_whole = isinstance(value, exp.Column | exp.Literal | exp.Paren | exp.Cast | exp.Anonymous)
     return value if is_whole else exp.Paren(this=value)
+
+
+def limited(query: exp.Select, rows: int) -> exp.Select:
+    """Changes the query. sqlglot's `limit` would copy it, and parse the number."""
+    query.set("limit", exp.Limit(expression=number(rows)))
+    return query
 
 
 def count_rows() -> exp.Expr:
@@ -162,5 +183,6 @@ def _null_sql(type: str) -> str:
 
 def to_sql(tree: exp.Expr, *, copy: bool = True) -> str:
     """Without `copy`, the tree may be changed."""
+    copy = copy and not WRITTEN_AS_THEY_ARE.issuperset(map(type, nodes(tree)))
     writer = _Writer(dialect=_DUCKDB, unsupported_level=ErrorLevel.RAISE, comments=False)
     return writer.generate(tree, copy=copy)

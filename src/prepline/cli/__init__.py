@@ -9,10 +9,10 @@ from importlib import import_module
 
 import click
 
+from prepline.engines.garbage import OBJECTS_BETWEEN_COLLECTIONS
 from prepline.errors import Cancelled, PreplineError
 
 INTERRUPTED = 130
-OBJECTS_BETWEEN_COLLECTIONS = 300_000
 # With their summaries here, `prepline --help` imports none of them.
 COMMANDS = {
     "demo": "Copy the examples to a folder and open the designer.",

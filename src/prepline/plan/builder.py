@@ -17,7 +17,6 @@ from prepline.operators.relation import BY_POSITION, Relation
 from prepline.plan.binder import columns_of
 from prepline.plan.outline import Outline
 from prepline.plan.step import Compiled, Step
-from prepline.plan.usage import columns_carried
 from prepline.settings import Reference
 
 if TYPE_CHECKING:
@@ -136,31 +135,15 @@ class Builder:
             outline = Outline(query, is_opaque=is_opaque)
             bound = [Column(c.name, WIDE_INTEGER) if c.name in wide else c for c in bound]
         _refuse_twins(bound)
-        inputs = {relation.name: relation for relation in self._relations}
-        names = {name: relation.names for name, relation in inputs.items()}
-        carried = {} if is_opaque else columns_carried(query, names)
-        doubtful = {
-            (name, c.name): c.doubt for name, r in inputs.items() for c in r.columns if c.doubt
-        }
-        doubts = {
-            output: doubtful[origin]
-            for output, origins in (carried.items() if doubtful else ())
-            for origin in origins
-            if origin in doubtful
-        } | dict(built.doubts)
-        columns = [
-            replace(column, doubt=doubts.get(column.name)) if doubts or column.doubt else column
-            for column in bound
-            if not column.name.startswith(HIDDEN)
-        ]
+        hidden = tuple(column for column in bound if column.name.startswith(HIDDEN))
+        columns = tuple(column for column in bound if not column.name.startswith(HIDDEN))
         if not columns:
             raise PreplineError("no column is left. Keep at least one.")
-        hidden = tuple(column for column in bound if column.name.startswith(HIDDEN))
-        return Compiled(
-            Relation(name, tuple(columns), built.order, hidden),
+        compiled = Compiled(
+            Relation(name, columns, built.order, hidden),
             outline,
             identity,
-            carried,
+            self._relations,
             built.guards,
             tuple(replace(notice, node=self.name) for notice in built.notices),
             tuple(self.other_ports),
@@ -169,6 +152,23 @@ class Builder:
             built.is_kept,
             built.draw,
         )
+        return _with_doubts(compiled, built.doubts)
+
+
+def _with_doubts(compiled: Compiled, computed: Mapping[str, str]) -> Compiled:
+    """A column that is only carried keeps its doubt."""
+    doubtful = {(r.name, c.name): c.doubt for r in compiled.inputs for c in r.columns if c.doubt}
+    rows = compiled.relation
+    if not (doubtful or computed or any(column.doubt for column in rows.columns)):
+        return compiled
+    doubts = {
+        output: doubtful[origin]
+        for output, origins in compiled.carried.items()
+        for origin in origins
+        if origin in doubtful
+    } | dict(computed)
+    columns = tuple(replace(column, doubt=doubts.get(column.name)) for column in rows.columns)
+    return replace(compiled, relation=replace(rows, columns=columns))
 
 
 def _refuse_twins(columns: list[Column]) -> None:

@@ -9,6 +9,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import POSITION
 from prepline.engines.duckdb import EngineError, Table
+from prepline.engines.garbage import seldom_collected
 from prepline.engines.jobs import current_job
 from prepline.errors import Notice, PreplineError, about
 from prepline.operators.base import Guard
@@ -222,6 +223,7 @@ def settle(unchecked: Iterable[tuple[Step, Collection[str]]]) -> None:
         raise TypesChanged
 
 
+@seldom_collected()
 def attempt(work: Callable[[], Result]) -> Result:
     """Do `work`, which makes its own plan, again whenever a guessed type has to be widened."""
     while True:

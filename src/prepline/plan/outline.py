@@ -7,16 +7,13 @@ neither sqlglot nor the engine sees those that are not wanted.
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from uuid import uuid4
 
 from sqlglot import exp
 
 from prepline import trees
 from prepline.plan.usage import ALL
 
-_SLOT = f"slot_{uuid4().hex}"  # stands for each gap in a list of columns while sqlglot writes it
-_CLAUSES = {"expressions", "from_", "joins", "where", "group", "having", "qualify", "order"}
-_CLAUSES |= {"limit", "offset", "windows"}
+_CLAUSES = ("from_", "joins", "where", "group", "having", "qualify", "order", "limit", "offset")
 _BY_PLACE = (exp.Columns, exp.PositionalColumn, exp.Pivot, exp.SetOperation, exp.Lateral)
 
 
@@ -39,7 +36,7 @@ class Passed:
 
 class Outline:
     def __init__(self, query: exp.Query, *, is_opaque: bool = False) -> None:
-        self.query = query
+        self.query, self.is_opaque = query, is_opaque
         is_select = isinstance(query, exp.Select) and not is_opaque
         self.outputs = [_passed(part) or part for part in query.expressions] if is_select else []
         self._computed = [part for part in self.outputs if not isinstance(part, Passed)]
@@ -94,25 +91,24 @@ class Outline:
     def sql(self, wanted: Collection[str] = (ALL,)) -> str:
         if not self.goes_by_name:
             return self._whole
-        start, *pieces, end = self._pieces
-        computed = (piece[len(", ") : -len(", ")] for piece in pieces)
-        listed = (p.sql() if isinstance(p, Passed) else next(computed) for p in self.kept(wanted))
-        return f"{start}{', '.join(listed)}{end}"
+        written = self._written
+        listed = (p.sql() if isinstance(p, Passed) else written[id(p)] for p in self.kept(wanted))
+        return f"SELECT {', '.join(listed)} {self._ending}"
 
     @cached_property
     def _whole(self) -> str:
         return trees.to_sql(self.query)
 
     @cached_property
-    def _pieces(self) -> list[str]:
-        listed: list[exp.Expr] = [exp.Var(this=_SLOT)]
-        for part in self._computed:
-            listed += [part.copy(), exp.Var(this=_SLOT)]
-        clauses = {
-            key: [part.copy() for part in value] if isinstance(value, list) else value.copy()
-            for key, value in self._clauses.items()
-        }
-        return trees.to_sql(exp.Select(expressions=listed, **clauses), copy=False).split(_SLOT)
+    def _written(self) -> dict[int, str]:
+        """The computed outputs, by their `id`."""
+        return {id(part): trees.to_sql(part) for part in self._computed}
+
+    @cached_property
+    def _ending(self) -> str:
+        clauses = (self._clauses.get(key, []) for key in _CLAUSES)
+        parts = (part for some in clauses for part in (some if type(some) is list else [some]))
+        return " ".join(map(trees.to_sql, parts))
 
 
 def _passed(output: exp.Expr) -> Passed | None:
@@ -139,7 +135,10 @@ def _goes_by_place(node: exp.Expr, tables: set[str]) -> bool:
         return not node.args.get("table") and node.name.lower() in tables
     if kind is exp.Select:
         is_inner_value = node.parent and not isinstance(node.parent.parent, exp.From | exp.Join)
-        return bool(is_inner_value) or any(v and k not in _CLAUSES for k, v in node.args.items())
+        return bool(is_inner_value) or any(
+            value and key != "expressions" and key not in _CLAUSES
+            for key, value in node.args.items()
+        )
     if kind is exp.Star:
         output = node.parent if isinstance(node.parent, exp.Column) else node
         is_listed = isinstance(output.parent, exp.Select | exp.Count)

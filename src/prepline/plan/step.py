@@ -1,7 +1,7 @@
 """A step is one port of one node, ready to run."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,7 +16,7 @@ from prepline.operators.base import Display, Guard, Operator
 from prepline.operators.completeness import Completeness, Level, Rule
 from prepline.operators.relation import Relation
 from prepline.plan.outline import Outline
-from prepline.plan.usage import Origins, columns_read
+from prepline.plan.usage import Origins, columns_carried, columns_read
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,7 +33,7 @@ class Compiled:
     relation: Relation
     outline: Outline
     identity: str  # of the settings, variable values and outside state that it was built from
-    carried: Origins = field(default_factory=dict)
+    inputs: Sequence[Relation] = ()
     guards: tuple[Guard, ...] = ()
     notices: tuple[Notice, ...] = ()
     other_ports: tuple[tuple[str, str], ...] = ()  # (node, port) that it reads besides its inputs
@@ -50,6 +50,12 @@ class Compiled:
     @cached_property
     def sql(self) -> str:
         return self.outline.sql()
+
+    @cached_property
+    def carried(self) -> Origins:
+        if self.outline.is_opaque:
+            return {}
+        return columns_carried(self.query, {rows.name: rows.names for rows in self.inputs})
 
     @cached_property
     def is_volatile(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 from prepline import trees
 from prepline.connectors.changes import counts_of
+from prepline.engines.garbage import seldom_collected
 from prepline.errors import Notice, about, each
 from prepline.expressions.variables import Values
 from prepline.flow.document import Flow
@@ -27,6 +28,7 @@ from prepline.runs.staging import Stager
 __all__ = ["ENGINES", "run"]
 
 
+@seldom_collected()
 def run(
     flow: Flow,
     variables: Mapping[str, Any] | None = None,
