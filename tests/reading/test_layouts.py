@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 from support import cells
 
 from prepline.connectors.read import ReadSettings, layout_of, open_files
+from prepline.connectors.readers import rewriting
+from prepline.connectors.readers.header import extent
 from prepline.connectors.readers.records import Splitter
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
@@ -234,8 +237,6 @@ def test_the_splitter_reads_what_a_csv_writer_wrote(rows):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_the_engine_and_the_splitter_agree_on_untidy_lines(read, seed):
-    import random
-
     pieces = ["x", "y", ",", ",", "\n", " ", '"q"', '"a,b"', '"l\nm"', '""', '"say ""hi"""']
     body = "".join(random.Random(seed).choices(pieces, k=25)) + '\nx,"end"\n'
     records = [row for row in Splitter(",").split(io.StringIO(body)) if "".join(row).strip()]
@@ -244,3 +245,27 @@ def test_the_engine_and_the_splitter_agree_on_untidy_lines(read, seed):
     assert table.body == [
         [cell or None for cell in (row + [""] * width)[:width]] for row in records
     ]
+
+
+@pytest.mark.parametrize("delimiter", [",", ", ", "\t", " "])
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_rewritten_text_has_the_rows_that_the_splitter_finds(monkeypatch, delimiter, width):
+    monkeypatch.setattr(rewriting, "_BLOCK", 30)
+    usual = ["x", "é", "", '"q"', '"a, b"', '"l\r\nm"', '""', '"say ""hi"""', " y ", " "]
+    values = [*usual * 5, '"Big" Joe', '5"', ' "p"', '"open', "\x1f", "u,v", "\x1a"]
+    chance = random.Random(width)
+    lines = (
+        delimiter.join(chance.choices(values, k=chance.choice([width] * 9 + [1, width + 1])))
+        + chance.choice(["\n"] * 5 + ["\r\n", "\r"])
+        for _ in range(2000)
+    )
+    text, copy = "".join(lines) + '"end"', io.StringIO(newline="")
+    found = rewriting.rewrite(
+        io.StringIO(text, newline=""), copy, delimiter, width, skip=1, first=None
+    )
+    _, *rows = Splitter(delimiter).split(io.StringIO(text, newline=""))
+    kept = [row for row in rows if rewriting.is_kept(row, width)]
+    copy.seek(0)
+    _, *written = csv.reader(copy, delimiter=rewriting.DELIMITER)
+    assert written == [(row + [""] * width)[: max(extent(row), width)] for row in kept]
+    assert found.empty_rows == len(rows) - len(kept)

@@ -5,19 +5,20 @@ made when first needed.
 """
 
 import copy
-import csv
 import re
 import shutil
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import IO
 
 from sqlglot import exp
 
 from prepline import trees
-from prepline.connectors.readers import header, parts
+from prepline.connectors.readers import header, parts, rewriting
 from prepline.connectors.readers.files import File, literal
 from prepline.connectors.readers.parts import Copy, Part, Scan, failure, field_name, option
 from prepline.connectors.readers.records import (
@@ -32,7 +33,6 @@ from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.text import BLOCK, Text
 from prepline.connectors.source import Site
 from prepline.engines.duckdb import EngineError
-from prepline.engines.jobs import current_job
 from prepline.errors import Notice, PreplineError
 from prepline.expressions.reading import case
 
@@ -67,7 +67,7 @@ class Delimited(Part):
         top = "".join(rows[0]) if rows else ""
         self._starts_simply = self.header_row <= 1 and bool(top) and not re.search("[\r\n]", top)
         self._set_width(max(map(header.extent, [self._header, *below])))
-        kept = [row for row in below if self._is_kept(row)]
+        kept = [row for row in below if rewriting.is_kept(row, self._width)]
         columns = list(islice(zip_longest(*kept, fillvalue=""), self._width))
         self.sample = parts.tally(columns + [()] * (self._width - len(columns)), [""])
         self.sampled_rows = len(kept)
@@ -93,7 +93,7 @@ class Delimited(Part):
         self.quotes_all = self._quotes_all(head)
         # A column that is filled in every sampled row. While it is, no row is empty.
         full = (i for i, values in enumerate(self.sample) if self._is_full(values, len(kept)))
-        has_empty = any(row and not self._is_kept(row) for row in below)
+        has_empty = self._empty_rows > below.count([])
         self._witness = None if has_empty else next(full, None)
         # In a file of one column, the engine takes an empty line for a null.
         self._filters_rows = has_empty or self._witness is None or self._width == 1
@@ -163,10 +163,6 @@ class Delimited(Part):
         self._width = width
         self.names, self._name_notices = header.name_columns(self._header, width, str(self.file))
 
-    def _is_kept(self, row: list[str]) -> bool:
-        """In a file of one column, `""` is how a null is written."""
-        return not header.is_empty(row) or (self._width == 1 and row == [""])
-
     @property
     def notices(self) -> list[Notice]:  # type: ignore[override]
         found = [*self.text.notices, *self._header_notices, *self._name_notices]
@@ -226,7 +222,7 @@ class Delimited(Part):
         options: dict[str, str | int] = {
             "auto_detect": False,
             "header": bool(skip),
-            "delim": "," if is_rewritten else self.delimiter,
+            "delim": rewriting.DELIMITER if is_rewritten else self.delimiter,
             "quote": '"',
             "escape": '"' if is_rewritten or self._doubles_quotes else "",
             "compression": "none",
@@ -258,47 +254,38 @@ class Delimited(Part):
 
     def _copy(self, rows: int | None) -> Copy | None:
         """None if the text turns out to be in another encoding."""
-        made = Copy(self._site)
         try:
-            with made.path.open("w", encoding="utf-8", newline="") as target:
-                if self._is_rewritten or rows is not None:
-                    writer = csv.writer(target, lineterminator="\r\n")
-                    writer.writerow(map(field_name, range(self._width)))
-                    writer.writerows(
-                        map(self._fitted, islice(filter(self._is_kept, self._records()), rows))
-                    )
-                else:
-                    names = map(field_name, range(self._width))
-                    target.write(self.delimiter.join(names) + self.line_end)
-                    with self.text.stream() as stream:
-                        list(islice(Splitter(self.delimiter).split(stream), self.header_row))
-                        shutil.copyfileobj(stream, target, BLOCK)
+            return (
+                self._rewritten(rows)[0]
+                if self._is_rewritten or rows is not None
+                else self._recoded()
+            )
         except UnicodeError:
             return None
-        except OSError as error:
-            raise PreplineError(
-                f"cannot make a working copy of {self.file}: {error.strerror}."
-            ) from None
+
+    def _recoded(self) -> Copy:
+        """The text below the header, as it is."""
+        made = Copy(self._site)
+        with self._writing(made) as (stream, target):
+            target.write(self.delimiter.join(map(field_name, range(self._width))) + self.line_end)
+            list(islice(Splitter(self.delimiter).split(stream), self.header_row))
+            shutil.copyfileobj(stream, target, BLOCK)
         return made
 
-    def _fitted(self, row: list[str]) -> list[str]:
-        """A longer row stays longer, so that the engine refuses it."""
-        if len(row) == self._width:
-            return row
-        return row[: max(header.extent(row), self._width)] + [""] * (self._width - len(row))
+    def _rewritten(self, rows: int | None) -> tuple[Copy, rewriting.Findings]:
+        made = Copy(self._site)
+        with self._writing(made) as (stream, target):
+            return made, rewriting.rewrite(
+                stream, target, self.delimiter, self._width, skip=self.header_row, first=rows
+            )
 
-    def _records(self, splitter: Splitter | None = None) -> Iterator[list[str]]:
-        """Those below the header."""
-        job = current_job()
-        with self.text.stream() as stream:
-            try:
-                for row in islice(
-                    (splitter or Splitter(self.delimiter)).split(stream), self.header_row, None
-                ):
-                    job.check()
-                    yield row
-            except OpenQuote as error:
-                raise self._open_quote(error) from None
+    @contextmanager
+    def _writing(self, made: Copy) -> Iterator[tuple[IO[str], IO[str]]]:
+        try:
+            with self.text.stream() as stream, made.writing(self.file) as target:
+                yield stream, target
+        except OpenQuote as error:
+            raise self._open_quote(error) from None
 
     def mended(self, error: EngineError) -> Part:
         other = copy.copy(self)
@@ -338,16 +325,13 @@ class Delimited(Part):
 
     def _survey(self) -> None:
         """Go through every line, to make a regular copy that is as wide as the longest row."""
-        splitter, width, self._empty_rows = Splitter(self.delimiter), self._width, 0
-        for row in self._records(splitter):
-            if len(row) > width:
-                width = max(width, header.extent(row))
-            self._empty_rows += not self._is_kept(row)
-            self._longest = max(self._longest, sum(map(len, row)) + len(row))
-        self.sample = self.sample + parts.tally([()] * (width - self._width), [])
-        self._set_width(width)
-        self._stray_quotes = splitter.stray_quotes
-        self._is_rewritten, self._copies, self.revision = True, {}, "rewritten"
+        made, found = self._rewritten(None)
+        self._copies = {None: made} if found.width == self._width else {}
+        self.sample = self.sample + parts.tally([()] * (found.width - self._width), [])
+        self._set_width(found.width)
+        self._empty_rows, self._stray_quotes = found.empty_rows, found.stray_quotes
+        self._longest = max(self._longest, found.longest)
+        self._is_rewritten, self.revision = True, "rewritten"
 
 
 def _is_filled(index: int) -> exp.Expr:

@@ -54,7 +54,7 @@ class Flat:
         # A list inside an object is read in one go, so the copy measures how far the rows have got.
         records, written = Records(text, holder), 0
         try:
-            with self.copy.path.open("w", encoding="utf-8") as target:
+            with self.copy.writing(text.file) as target:
                 for record in records:
                     row: dict[str, Any] = {}
                     self._add(
@@ -78,10 +78,6 @@ class Flat:
             ) from None
         except RecursionError:
             raise PreplineError(f"{text.file} is nested too deeply to read as a table.") from None
-        except OSError as error:
-            raise PreplineError(
-                f"cannot make a working copy of {text.file}: {error.strerror}."
-            ) from None
         if not self.rows:  # records carry the names, so without any only the flow knows them
             self._add(tuple((name, None) for name in expected), self.root, {})
         self.notices, self.characters = records.notices, records.characters_read

@@ -1,14 +1,15 @@
 """A part is one file or sheet, with every value still text. Its columns are c0, c1 and so on."""
 
+import gzip
 import os
 import weakref
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from sqlglot import exp
 
@@ -145,6 +146,18 @@ class Copy:
     def __init__(self, site: Site) -> None:
         self.path = site.engine.scratch / f"copy-{os.urandom(8).hex()}"
         weakref.finalize(self, _remove, self.path)
+
+    @contextmanager
+    def writing(self, original: File) -> Iterator[IO[str]]:
+        try:
+            with self.path.open("w", encoding="utf-8", newline="") as target:
+                yield target
+        except gzip.BadGzipFile:  # about the original
+            raise
+        except OSError as error:
+            raise PreplineError(
+                f"cannot make a working copy of {original}: {error.strerror}."
+            ) from None
 
 
 def _remove(path: Path) -> None:

@@ -42,13 +42,14 @@ class Splitter:
         self._ends_open = re.compile(f'{is_open}{mark}{self._before}"{_INSIDE}\\Z', re.DOTALL).match
         self._is_closed_well = re.compile(f'{_INSIDE}"{after}(?:{mark}|[\\r\\n]|\\Z)').match
         self.lines_read = 0
+        self.waiting: list[str] = []  # lines that were read ahead, the next one last
         self.stray_quotes = 0  # values that start with a quote which does not enclose them
         self.has_line_breaks = False
         self.line_ends: dict[str, None] = {}  # each kind met between rows, the first first
 
     def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
         """An empty line has no fields, and `""` has one."""
-        source, waiting = iter(lines), list[str]()
+        source, waiting = iter(lines), self.waiting
         while line := (waiting.pop() if waiting else next(source, "")):
             self.lines_read += 1
             record = line.rstrip("\r\n")
@@ -58,7 +59,7 @@ class Splitter:
                 continue
             fields, has_strays = self._quoted(record)
             while has_strays and self._ends_open(self.delimiter + record):
-                more = self._until_closed(source, waiting)
+                more = self._until_closed(source)
                 if more is None:
                     break
                 self.lines_read += len(more)
@@ -70,9 +71,9 @@ class Splitter:
             self.line_ends[line[len(record) :]] = None
             yield fields
 
-    def _until_closed(self, source: Iterator[str], waiting: list[str]) -> list[str] | None:
+    def _until_closed(self, source: Iterator[str]) -> list[str] | None:
         """The lines up to a quote that ends a value. If the next quote ends none, they go back."""
-        more = []
+        more, waiting = [], self.waiting
         while line := (waiting.pop() if waiting else next(source, "")):
             more.append(line)
             if _CLOSES.match(line):
