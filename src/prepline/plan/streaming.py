@@ -39,7 +39,8 @@ def may_stream(step: Step) -> bool:
 def probe(step: Step) -> exp.Select:
     """A query whose plan has every operation of the step's, but few of its columns."""
     outlines = [other.compiled.outline for other in _read_for(step) if other.compiled]
-    if not all(outline.goes_by_name for outline in outlines):
+    # What is fetched for all the columns also serves the query that follows.
+    if _fetches(step) or not all(outline.goes_by_name for outline in outlines):
         return step.relation.visible(ordered=False)
     named = set[str]().union(*(outline.names | outline.new_names for outline in outlines))
     names = [name for name in step.relation.names if name.lower() in named]
@@ -47,9 +48,12 @@ def probe(step: Step) -> exp.Select:
 
 
 def keeps_order(step: Step, statement: Statement, engine: DuckDB) -> bool:
-    # Rows that were computed outside the engine are stored in order. Other tables need not be.
-    read = _read_for(step)
-    scans = set() if any(s.source or s in statement.tables for s in read) else {"SEQ_SCAN"}
+    # Rows that were fetched or computed outside the engine are stored in order. Others need not be.
+    is_unsure = any(
+        other in statement.tables or (other.source and not other.source.is_fetched)
+        for other in _read_for(step)
+    )
+    scans = set() if is_unsure else {"SEQ_SCAN"}
     try:
         ((_, plan),) = engine.rows(f"EXPLAIN (FORMAT json) {statement.sql}")
     except EngineError:
@@ -62,8 +66,14 @@ def takes_the_first_rows(step: Step) -> bool:
     """Whether its query only cuts its input, in that input's own order."""
     if not step.compiled or len(step.inputs) != 1 or not step.compiled.query.args.get("limit"):
         return False
+    if _fetches(step):  # asking would fetch columns that may not be needed
+        return False
     query, rows = step.compiled.query, step.inputs[0].relation
     return query == rows.sorted(rows.all()).limit(query.args["limit"].expression.copy())
+
+
+def _fetches(step: Step) -> bool:
+    return any(other.source and other.source.is_fetched for other in _read_for(step))
 
 
 def _read_for(step: Step) -> list[Step]:
@@ -82,7 +92,7 @@ def _streams_in_order(step: Step) -> bool:
     if _is_computed_outside(step):
         return True
     if not step.compiled:
-        return step.source is not None and not step.source.is_fetched
+        return step.source is not None
     query, order = step.compiled.query, step.relation.order
     if isinstance(query, exp.Union) and isinstance(step.rule, Stacked):
         return True
