@@ -1,6 +1,7 @@
 """One way to read text as a type: the trees that convert a value, and that say whether it fits."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -174,7 +175,7 @@ class Reading:
 
     def _moment(self, text: exp.Expr, type: str) -> exp.Expr:
         def parsed(formats: list[str]) -> exp.Expr:
-            listed = exp.Array(expressions=list(map(trees.text, dict.fromkeys(formats))))
+            listed = exp.Var(this=_list_sql(tuple(formats)))
             return trees.try_cast(trees.call("try_strptime", text.copy(), listed), type)
 
         if type == "TIME":
@@ -191,6 +192,12 @@ class Reading:
             iso = trees.try_cast(replaced(joined, "UTC$", "Z"), type)
             branches.append((matches(text, rf"{spellings.ISO_DAY}(?:[ T][^AaPp]*)?"), iso))
         return case(*branches, otherwise=parsed(_variants(after)) if after else None)
+
+
+@lru_cache(maxsize=256)
+def _list_sql(texts: tuple[str, ...]) -> str:
+    """As a tree, a hundred formats would be copied, searched and written again at every use."""
+    return trees.to_sql(exp.Array(expressions=list(map(trees.text, dict.fromkeys(texts)))))
 
 
 def moment_pattern(date_format: str) -> str:

@@ -71,8 +71,9 @@ class Chart(Operator, WithChoices):
         }
         shown = {names[role]: value for role, (_, value) in parts.items()}
         hidden = {order_name(number): key.copy() for number, key in enumerate(keys)}
-        query = trees.select(aliased(shown | hidden), source).group_by(*keys)
-        kinds = {column.name: column.kind for column in node.bind(query)}
+        query = trees.select(aliased(shown | hidden), source).group_by(*keys, copy=False)
+        columns = node.bind(query)
+        kinds = {column.name: column.kind for column in columns}
         axes = {role: Axis(parts[role][0], _scale(kinds[name])) for role, name in names.items()}
 
         def draw(table: "pa.Table") -> Display:
@@ -82,7 +83,7 @@ class Chart(Operator, WithChoices):
             ]
             return Display("chart", json.dumps(vega_lite(self.kind, axes, records)))
 
-        return Built(query, Order(tuple(map(OrderKey, hidden))), draw=draw)
+        return Built(query, Order(tuple(map(OrderKey, hidden))), draw=draw, columns=columns)
 
     def _parts(
         self, rows: Relation

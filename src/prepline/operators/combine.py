@@ -11,14 +11,12 @@ from prepline.errors import PreplineError, each
 from prepline.expressions.scope import clash
 from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Matching, Rule, Stacked
-from prepline.operators.relation import Order, OrderKey, Relation, order_name
+from prepline.operators.relation import MOST_KEYS_CARRIED, Order, OrderKey, Relation, order_name
 from prepline.operators.snippets import changes_as_a_float
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef
 
 DIGITS_OF_A_FLOAT = 15
-# Each union adds keys to an order, and planning slows with their square. Past this, it ranks rows.
-MOST_KEYS_CARRIED = 24
 
 
 class Combine(Operator):

@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import EMPTY, MOST_DIGITS, common_type, digits, family, kind_of
+from prepline.columns import EMPTY, MOST_DIGITS, Column, common_type, digits, family, kind_of
 from prepline.errors import PreplineError, TypeClash, about
 from prepline.expressions.literals import literal, read_as, read_number
 from prepline.expressions.prepare import prepare
@@ -16,7 +16,7 @@ from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachRow, Everything, Rule
 from prepline.operators.relation import Order
 from prepline.operators.repetition import Repetition
-from prepline.operators.snippets import as_text, require_new, snippet, unchanged, working
+from prepline.operators.snippets import aliased, require_new, snippet, typed, unchanged, working
 from prepline.settings import Expression, NewColumnName, NodeRef
 
 LONGEST_RANGE = 10_000_000
@@ -26,7 +26,7 @@ Unit = Literal["day", "week", "month", "quarter", "year", "hour", "minute", "sec
 _MULTIPLES = {"week": (7, "day"), "quarter": (3, "month"), "year": (12, "month")}
 # As SQL, these would be subtractions or divisions.
 _BARE_DATE = re.compile(r"\s*(\d{4}-\d\d?-\d\d?|\d\d?([-/])\d\d?\2\d{4}|\d{4}/\d\d/\d\d)\s*")
-_START, _END, _COUNT = working("start"), working("end"), working("count")
+_START, _END, _COUNT = working("start").name, working("end").name, working("count")
 
 
 class Generate(Operator):
@@ -68,24 +68,30 @@ class Generate(Operator):
             if not step:
                 raise PreplineError("a step of 0 never reaches the end. Give another number.")
         type = self._type(start, end, step, scope)
-        bounds = [
-            trees.named(trees.cast(start.tree, type), _START.name),
-            trees.named(trees.cast(end.tree, type), _END.name),
-        ]
+        # A bound is used several times, so unless it is a column, it is computed into one.
+        computed, ends = {}, []
+        for name, bound in ((_START, start), (_END, end)):
+            if isinstance(bound.tree, exp.Column) and bound.type == type:
+                ends.append(bound.tree)
+            else:
+                computed[name] = trees.cast(bound.tree, type)
+                ends.append(trees.column(name))
+        source: exp.Expr | None = rows.table() if rows else None
+        if computed:
+            source = trees.select([*([exp.Star()] if rows else []), *aliased(computed)], source)
         order = rows.order if rows else Order()
-        series = (_Dates if family(type) == "date" else _Numbers)(type, step, self.unit or "day")
-        counted = trees.select(
-            [exp.Star(), trees.named(series.count(), _COUNT.name)],
-            rows.all(*bounds) if rows else trees.select(bounds),
-        )
-        guard = Guard(_too_many(counted.copy()), _explain_too_many, "end")
+        series = (_Dates if family(type) == "date" else _Numbers)(type, step, self.unit, *ends)
+        counted = trees.select([exp.Star(), trees.named(series.count(), _COUNT.name)], source)
+        guard = Guard(_too_many(counted.copy(), ends), _explain_too_many, "end")
         # The guard refuses longer ranges, but it does not see the rows of an estimate.
         times = snippet("CAST(least($count, $most) AS BIGINT)", count=_COUNT, most=LONGEST_RANGE)
         copies = Repetition(counted, order, times)
         has_values = snippet("$count > 0", count=_COUNT)
         value = series.after(snippet("$number - 1", number=copies.number))
         columns[self.name] = snippet("CASE WHEN $any THEN $value END", any=has_values, value=value)
-        return copies.built(columns, has_values if self.drop_empty or not rows else None, (guard,))
+        known = typed(rows, columns, {self.name: type}) if rows else [Column(self.name, type)]
+        where = has_values if self.drop_empty or not rows else None
+        return copies.built(columns, where, (guard,), known)
 
     def _type(self, start: Typed, end: Typed, step: Decimal, scope: Scope) -> str:
         type = common_type([start.type, end.type])
@@ -127,12 +133,16 @@ def _bound(text: str, setting: str, scope: Scope) -> Typed:
 
 
 class _Numbers:
-    def __init__(self, type: str, step: Decimal, unit: str) -> None:
-        self.type, self.step, self.unit = type, step, unit
+    def __init__(
+        self, type: str, step: Decimal, unit: str | None, start: exp.Expr, end: exp.Expr
+    ) -> None:
+        self.type, self.start, self.end = type, start, end
+        multiple, self.unit = _MULTIPLES.get(unit or "", (1, unit or "day"))
+        self.step = step * multiple
 
     def count(self) -> exp.Expr:
         """How many values the range has, and 0 where it runs the wrong way or is null."""
-        low, high = (_START, _END) if self.step > 0 else (_END, _START)
+        low, high = (self.start, self.end) if self.step > 0 else (self.end, self.start)
         return snippet(
             "CASE WHEN $low <= $high THEN $steps + 1 ELSE 0 END",
             low=low,
@@ -152,17 +162,13 @@ class _Numbers:
 
     def after(self, steps: exp.Expr) -> exp.Expr:
         value = snippet(
-            "$start + $steps * $step", start=_START, steps=steps, step=literal(self.step)
+            "$start + $steps * $step", start=self.start, steps=steps, step=literal(self.step)
         )
         return trees.cast(value, self.type)
 
 
 class _Dates(_Numbers):
     """Each value is counted from the start, so the 31st comes back after a short month."""
-
-    def __init__(self, type: str, step: Decimal, unit: str) -> None:
-        multiple, unit = _MULTIPLES.get(unit, (1, unit))
-        super().__init__(type, step * multiple, unit)
 
     def _steps(self, low: exp.Expr, high: exp.Expr) -> exp.Expr:
         crossed = exp.DateDiff(this=high.copy(), expression=low.copy(), unit=self._unit())
@@ -171,25 +177,27 @@ class _Dates(_Numbers):
             return steps
         # The last step may pass the end. Any range that is too long for this test is refused.
         last = self.after(snippet("least($steps, $most)", steps=steps, most=LONGEST_RANGE))
-        beyond = (exp.GT if self.step > 0 else exp.LT)(this=last, expression=_END.copy())
+        beyond = (exp.GT if self.step > 0 else exp.LT)(this=last, expression=self.end.copy())
         return snippet("$steps - CAST($beyond AS INTEGER)", steps=steps, beyond=beyond)
 
     def after(self, steps: exp.Expr) -> exp.Expr:
         if (self.type, self.unit) == ("DATE", "day"):
             days = snippet("$steps * $step", steps=steps, step=int(self.step))
-            return snippet("$start + CAST($days AS INTEGER)", start=_START, days=days)
+            return snippet("$start + CAST($days AS INTEGER)", start=self.start, days=days)
         step = exp.Interval(this=trees.text(str(int(self.step))), unit=self._unit())
-        value = snippet("$start + $step * $steps", start=_START, step=step, steps=steps)
+        value = snippet("$start + $step * $steps", start=self.start, step=step, steps=steps)
         return trees.cast(value, self.type)
 
     def _unit(self) -> exp.Var:
         return exp.var(self.unit.upper())
 
 
-def _too_many(counted: exp.Select) -> exp.Select:
+def _too_many(counted: exp.Select, ends: list[exp.Expr]) -> exp.Select:
     count = trees.cast(_COUNT.copy(), "DOUBLE")
     longest, total = exp.Max(this=count), exp.Sum(this=count.copy())
-    ends = (as_text(exp.ArgMax(this=end.copy(), expression=count.copy())) for end in (_START, _END))
+    spelt = (
+        trees.cast(exp.ArgMax(this=end.copy(), expression=count.copy()), "VARCHAR") for end in ends
+    )
     is_over = snippet(
         "$longest > $one OR $total > $all",
         longest=longest,
@@ -197,7 +205,7 @@ def _too_many(counted: exp.Select) -> exp.Select:
         total=total,
         all=MOST_ROWS,
     )
-    return trees.select([longest, total, *ends], counted).having(is_over, copy=False)
+    return trees.select([longest, total, *spelt], counted).having(is_over, copy=False)
 
 
 def _explain_too_many(row: Sequence[Any]) -> str:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,7 +12,7 @@ from prepline.operators.aggregate import is_unique_on
 from prepline.operators.base import MAIN, Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Level, Matching, Rule
 from prepline.operators.matching import LEFT, RIGHT, JoinKey, Nearest, Sides
-from prepline.operators.relation import Order, OrderKey, Relation, order_name
+from prepline.operators.relation import MOST_KEYS_CARRIED, Order, OrderKey, Relation, order_name
 from prepline.operators.snippets import as_text, snippet, values_in, working
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef, Refers
@@ -283,11 +284,15 @@ def _keep_first_matches(query: exp.Select, sides: Sides) -> None:
 
 def _joined_order(left: Order, right: Order) -> tuple[list[exp.Expr], Order]:
     sides = [(key, LEFT) for key in left.keys] + [(key, RIGHT) for key in right.keys]
+    if len(sides) > MOST_KEYS_CARRIED:
+        rank = trees.row_number([*left.terms(LEFT), *right.terms(RIGHT)])
+        ranked = Order((OrderKey(order_name(0), is_rank=True),), is_promised=False)
+        return [trees.named(rank, order_name(0))], ranked
     columns = [
         trees.named(trees.column(key.column, side), order_name(number))
         for number, (key, side) in enumerate(sides)
     ]
-    keys = (OrderKey(order_name(n), key.descending) for n, (key, _) in enumerate(sides))
+    keys = (replace(key, column=order_name(n)) for n, (key, _) in enumerate(sides))
     return columns, Order(tuple(keys), is_promised=False)
 
 

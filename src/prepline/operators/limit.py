@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from prepline import trees
 from prepline.errors import plural
 from prepline.operators.base import Built, Context, Operator, RowCount
 from prepline.operators.completeness import FirstRows, Rule
@@ -25,7 +26,8 @@ class Limit(Operator):
 
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
-        return Built(rows.sorted(rows.all()).limit(self.rows, copy=False), rows.order)
+        query = trees.limited(rows.sorted(rows.all()), self.rows)
+        return Built(query, rows.order, columns=rows.every_column)
 
     def why_dropped(self, node: Context, port: str, row: Relation, side: int) -> str:
         return f"it comes after the first {plural(self.rows, 'row')}"

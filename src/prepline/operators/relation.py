@@ -18,6 +18,7 @@ from prepline.errors import MissingColumn, unknown
 class OrderKey:
     column: str
     descending: bool = False
+    is_rank: bool = False  # it numbers the rows at hand, so a preview's differ from a run's
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,9 @@ class Order:
         return [order_name(len(self.keys) + offset) for offset in range(count)]
 
 
+# Each join and union adds keys to an order, and planning slows with their square. Past this many,
+# the rows are ranked instead.
+MOST_KEYS_CARRIED = 24
 BY_POSITION = Order((OrderKey(POSITION),))
 
 

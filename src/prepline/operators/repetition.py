@@ -1,11 +1,12 @@
 """Several rows from each input row, for split, unpivot and generate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
 from prepline import trees
+from prepline.columns import Column
 from prepline.operators.base import Built, Guard
 from prepline.operators.relation import Order, OrderKey
 from prepline.operators.snippets import aliased
@@ -29,8 +30,9 @@ class Repetition:
         columns: Mapping[str, exp.Expr],
         where: exp.Expr | None = None,
         guards: tuple[Guard, ...] = (),
+        known: Sequence[Column] = (),
     ) -> Built:
-        """A row's copies stay together, where that row was."""
+        """A row's copies stay together, where that row was. `known` lacks only their number."""
         last = self.times
         if not last.is_int:
             last = exp.Greatest(this=last, expressions=[trees.number(1)], ignore_nulls=True)
@@ -38,4 +40,7 @@ class Repetition:
         copies = trees.select([exp.Star(), trees.named(numbers, self.number.name)], self.rows)
         order = replace(self.order, keys=(*self.order.keys, OrderKey(self.number.name)))
         query = trees.select([*aliased(columns), *map(trees.column, order.columns)], copies)
-        return Built(query.where(where, copy=False) if where else query, order, guards)
+        if where:
+            query.where(where, copy=False)
+        known = known and [*known, Column(self.number.name, "BIGINT")]
+        return Built(query, order, guards, columns=known)

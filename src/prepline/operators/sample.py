@@ -15,6 +15,7 @@ from prepline.operators.sort import SortKey, order_by
 from prepline.settings import ColumnName, NodeRef
 
 _TICKETS = 10**9  # a chance is a whole number of these
+_PLACE = working("place").name
 
 
 class Sample(Operator, WithChoices):
@@ -71,14 +72,23 @@ class Sample(Operator, WithChoices):
 
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
-        order = self._order(rows)
+        order, query = self._order(rows), rows.all()
         if port == MAIN and self.rows is not None and not self.group_by:
-            ordered = rows.all().order_by(*order, copy=False) if order else rows.all()
-            return Built(ordered.limit(self.rows, copy=False), rows.order)
-        picked = working("picked")
-        marked = rows.all(trees.named(self._is_picked(rows, order), picked.name))
-        query = trees.select(map(trees.column, [*rows.names, *rows.order.columns]), marked)
-        return Built(query.where(picked if port == MAIN else trees.negated(picked)), rows.order)
+            ordered = query.order_by(*order, copy=False) if order else query
+            return Built(trees.limited(ordered, self.rows), rows.order, columns=rows.every_column)
+        if self._draws_by_place(rows):
+            place = trees.row_number(rows.order.terms(), map(trees.column, self.group_by))
+            placed = rows.all(trees.named(place, _PLACE))
+            query = trees.select([exp.Star(except_=[trees.column(_PLACE)])], placed)
+        is_picked = self._is_picked(rows, order)
+        keep = query.where if self.method == "chance" else query.qualify
+        keep(is_picked if port == MAIN else trees.negated(is_picked), copy=False)
+        return Built(query, rows.order, columns=rows.every_column)
+
+    def _draws_by_place(self, rows: Relation) -> bool:
+        """A preview of whole groups has other ranks than a run, but the same places in a group."""
+        is_ranked = any(key.is_rank for key in rows.order.keys)
+        return is_ranked and self.method == "random" and bool(self.group_by)
 
     def _order(self, rows: Relation) -> list[exp.Ordered]:
         if self.method == "random":
@@ -91,7 +101,8 @@ class Sample(Operator, WithChoices):
 
     def _draw(self, rows: Relation) -> exp.Expr:
         """A number that looks random, and depends only on the seed and on which row this is."""
-        row = trees.call("hash", trees.number(self.seed), *map(trees.column, rows.order.columns))
+        names = [*self.group_by, _PLACE] if self._draws_by_place(rows) else rows.order.columns
+        row = trees.call("hash", trees.number(self.seed), *map(trees.column, names))
         return trees.call("hash", row)
 
     def _is_picked(self, rows: Relation, order: list[exp.Ordered]) -> exp.Expr:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import LiteralString
+from functools import cache
+from typing import Any, LiteralString
 
 from sqlglot import exp
 
@@ -22,19 +23,26 @@ MOST_LISTED = 5
 # Tabs, line breaks and the spaces that DuckDB's own `trim` knows, such as the no-break space.
 SPACES = "\t\r\n \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_template = cache(parse_statement)
 
 
 def snippet(template: LiteralString, **parts: exp.Expr | str | int) -> exp.Expr:
     """The tree of a fixed piece of SQL, with a tree or a literal in place of each `$name`."""
-    root = exp.Paren(this=parse_statement(template))
-    for slot in list(root.find_all(exp.Placeholder)):
-        part = parts[slot.name]
-        if isinstance(part, exp.Expr):
-            is_operand = isinstance(slot.parent, exp.Binary | exp.Unary | exp.Predicate)
-            slot.replace(trees.grouped(part.copy()) if is_operand else part.copy())
-        else:
-            slot.replace(trees.text(part) if isinstance(part, str) else trees.number(part))
-    tree: exp.Expr = root.this.pop()
+
+    def filled(node: Any) -> Any:
+        if type(node) is list:
+            return list(map(filled, node))
+        if not isinstance(node, exp.Expr):
+            return node
+        if type(node) is not exp.Placeholder:
+            return type(node)(**{key: filled(value) for key, value in node.args.items()})
+        part = parts[node.name]
+        if not isinstance(part, exp.Expr):
+            return trees.text(part) if isinstance(part, str) else trees.number(part)
+        is_operand = isinstance(node.parent, exp.Binary | exp.Unary | exp.Predicate)
+        return trees.grouped(part.copy()) if is_operand else part.copy()
+
+    tree: exp.Expr = filled(_template(template))
     return tree
 
 
@@ -65,6 +73,12 @@ def trimmed(value: exp.Expr, may_have_breaks: exp.Expr | None = None) -> exp.Exp
 
 def unchanged(rows: Relation) -> dict[str, exp.Expr]:
     return {name: trees.column(name) for name in rows.names}
+
+
+def typed(rows: Relation, names: Iterable[str], types: Mapping[str, str]) -> list[Column]:
+    """For `Built.columns`: those with these names, of which `types` has the computed ones."""
+    visible = (Column(name, types[name]) if name in types else rows.column(name) for name in names)
+    return [*visible, *rows.hidden]
 
 
 def aliased(columns: Mapping[str, exp.Expr]) -> list[exp.Expr]:

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import Field
+from sqlglot import exp
 
 from prepline import trees
 from prepline.errors import about
@@ -27,6 +29,14 @@ def order_by(keys: Sequence[SortKey], rows: Relation, setting: str) -> Order:
     return Order((*(OrderKey(key.column, key.descending) for key in keys), *rows.order.keys))
 
 
+@dataclass(frozen=True)
+class _SortOrder(Order):
+    """It lets the next sort move a key to the front, rather than add the same one again."""
+
+    node: str = ""  # the nodes below keep the order, but may change the columns
+    copies: tuple[tuple[str, str], ...] = ()  # each column sorted by, and its hidden copy
+
+
 class Sort(Operator):
     """Put rows in order. Ties keep their order, and nulls come last."""
 
@@ -49,10 +59,24 @@ class Sort(Operator):
             return Built(rows.all(), rows.order)
         order_by(self.by, rows, "by")
         # Hidden copies keep the order when a later step changes or drops the column.
-        pairs = list(zip(self.by, rows.order.fresh_names(len(self.by)), strict=True))
-        copies = (trees.named(trees.column(key.column), name) for key, name in pairs)
-        keys = (OrderKey(name, key.descending) for key, name in pairs)
-        return Built(rows.all(*copies), Order((*keys, *rows.order.keys)))
+        old, copies, keys = _copies_in(rows), dict[str, str](), []
+        fresh = iter(rows.order.fresh_names(len(self.by)))
+        for key in self.by:
+            if key.column not in copies:
+                copies[key.column] = old.get(key.column) or next(fresh)
+                keys.append(OrderKey(copies[key.column], key.descending))
+        keys += (key for key in rows.order.keys if key.column not in copies.values())
+        again, new = (
+            [trees.named(trees.column(c), name) for c, name in copies.items() if (c in old) is had]
+            for had in (True, False)
+        )
+        order = _SortOrder(tuple(keys), node=node.name, copies=tuple((old | copies).items()))
+        return Built(rows.select(exp.Star(replace=again), *new), order)
+
+
+def _copies_in(rows: Relation) -> dict[str, str]:
+    order = rows.order
+    return dict(order.copies) if isinstance(order, _SortOrder) and order.node == rows.name else {}
 
 
 OPERATOR = Sort

@@ -21,6 +21,7 @@ from prepline.operators.snippets import (
     snippet,
     text_of,
     trimmed,
+    typed,
     working,
 )
 from prepline.settings import ColumnName, NewColumnName, NodeRef
@@ -69,9 +70,11 @@ class Split(Operator, WithChoices):
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
         column = rows.column(self.column)
-        made = {working("parts").name: self._parts(node, column)}
         if self.to != "rows" and self._can_rejoin(column):  # quicker without the list
-            made = self._leading_parts(text_of(column, "split"))
+            with about(setting="column"):
+                made = self._leading_parts(text_of(column, "split"))
+        else:
+            made = {working("parts").name: self._parts(node, column)}
         if self.trim and column.kind != "list":
             made[_BREAKS] = has_breaks(text_of(column, "split"))
         split = rows.all(*aliased(made))
@@ -97,7 +100,7 @@ class Split(Operator, WithChoices):
             return part
         if self.trim:
             part = trimmed(part, trees.column(_BREAKS))
-        return snippet("nullif($part, '')", part=part)
+        return exp.Nullif(this=part, expression=trees.text(""))
 
     def _to_rows(self, rows: Relation, column: Column, split: exp.Select) -> Built:
         parts = working("parts")
@@ -114,17 +117,20 @@ class Split(Operator, WithChoices):
                     number=copies.number,
                     count=count,
                 )
-        is_filled = snippet("$part IS NOT NULL", part=part)
-        return copies.built(columns, is_filled if self.drop_empty else None)
+        is_filled = snippet("$part IS NOT NULL", part=part) if self.drop_empty else None
+        types = {column.name: "VARCHAR"} | ({self.position: "BIGINT"} if self.position else {})
+        known = [] if column.kind == "list" else typed(rows, columns, types)
+        return copies.built(columns, is_filled, known=known)
 
     def _to_columns(self, rows: Relation, column: Column, split: exp.Select) -> Built:
         names = self._new_names
         others = [name for name in rows.names if name != column.name or self.keep_original]
         require_new(names, others, "into")
         can_rejoin = self._can_rejoin(column)
-        items = [_item(trees.number(number)) for number in range(1, len(names) + 1)]
         if can_rejoin:
             items = self._first_parts_and_rest(text_of(column, "split"), len(names))
+        else:
+            items = [_item(trees.number(number)) for number in range(1, len(names) + 1)]
         columns: dict[str, exp.Expr] = {}
         for name in rows.names:
             if name != column.name or self.keep_original:
@@ -133,7 +139,11 @@ class Split(Operator, WithChoices):
                 columns |= {n: self._tidy(i, column) for n, i in zip(names, items, strict=True)}
         query = trees.select([*aliased(columns), *map(trees.column, rows.order.columns)], split)
         keeps_all = can_rejoin or self.keep_original
-        return Built(query, rows.order, () if keeps_all else (self._has_room(split),))
+        guards = () if keeps_all else (self._has_room(split),)
+        known = (
+            [] if column.kind == "list" else typed(rows, columns, dict.fromkeys(names, "VARCHAR"))
+        )
+        return Built(query, rows.order, guards, columns=known)
 
     def _leading_parts(self, text: exp.Expr) -> dict[str, exp.Expr]:
         return {

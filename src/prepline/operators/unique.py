@@ -41,7 +41,8 @@ class Unique(Operator):
     def build(self, node: Context, port: str) -> Built:
         rows = node.input(self.input)
         keys = [trees.column(name) for name in self.columns or rows.names]
-        return Built(first_of_each(rows, keys, others=port != MAIN), rows.order)
+        query = first_of_each(rows, keys, others=port != MAIN)
+        return Built(query, rows.order, columns=rows.every_column)
 
     def why_empty(self, node: Context, port: str) -> str:
         return "there are no duplicates"

@@ -11,7 +11,7 @@ from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachRow, Rule
 from prepline.operators.relation import Relation
 from prepline.operators.repetition import Repetition
-from prepline.operators.snippets import changes_as_a_float, listed, require_new, snippet
+from prepline.operators.snippets import changes_as_a_float, listed, require_new, snippet, typed
 from prepline.settings import ColumnName, NewColumnName, NodeRef
 
 
@@ -66,10 +66,13 @@ class Unpivot(Operator):
         copies = Repetition(rows.table(), rows.order, trees.number(len(turned)))
         columns[self.names_to] = _one_of([trees.text(c.name) for c in turned], copies.number)
         columns[self.values_to] = _one_of(values, copies.number)
-        is_filled = snippet("$value IS NOT NULL", value=columns[self.values_to])
+        is_filled = None
+        if self.drop_nulls:
+            is_filled = snippet("$value IS NOT NULL", value=columns[self.values_to])
         at_risk = (c for c in turned if type == "DOUBLE" and digits(c.type))
         guards = tuple(_fits_a_float(rows, column) for column in at_risk)
-        built = copies.built(columns, is_filled if self.drop_nulls else None, guards)
+        known = typed(rows, columns, {self.names_to: "VARCHAR", self.values_to: type})
+        built = copies.built(columns, is_filled, guards, known)
         doubt = next((column.doubt for column in turned if column.doubt), None)
         return replace(built, doubts={self.values_to: doubt}) if doubt else built
 
@@ -87,7 +90,7 @@ def _one_of(values: list[exp.Expr], number: exp.Column, first: int = 1) -> exp.E
 def _fits_a_float(rows: Relation, column: Column) -> Guard:
     value = trees.column(column.name)
     return Guard(
-        rows.select(value).where(changes_as_a_float(column)),
+        rows.select(value).where(changes_as_a_float(column), copy=False),
         lambda row: (
             f'another column is a float, and a float would round {row[0]} of "{column.name}". '
             "Make them all decimal first, or set `as_text: true`."
