@@ -1,13 +1,26 @@
 """Errors and notices that users read. Each knows the node and setting that it is about."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 MOST_CHOICES_LISTED = 12
+# What other tools call things. By spelling alone, "mean" would be nearest to "median".
+_OTHER_WORDS = {
+    "aggregate": ("group", "group_by", "groupby", "summarise", "summarize"),
+    "avg": ("mean", "average"),
+    "combine": ("union", "append", "concat"),
+    "decimal": ("number", "numeric", "money", "currency"),
+    "full": ("outer", "full_outer"),
+    "join": ("merge", "lookup"),
+    "keys": ("on",),
+    "text": ("string", "str", "varchar"),
+    "timestamp": ("datetime",),
+    "unique": ("distinct", "dedupe", "deduplicate"),
+}
 
 
 def _located(message: str, node: str | None, setting: str | None) -> str:
@@ -77,12 +90,21 @@ class Cancelled(Exception):
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """A way out that a form can offer as a button."""
+
+    label: str
+    settings: Mapping[str, object] = field(hash=False)  # a mapping or list adds to the node's own
+
+
+@dataclass(frozen=True)
 class Notice:
     """Something that the user should know, which stops nothing."""
 
     message: str
     setting: str | None = None
     node: str | None = None
+    remedies: tuple[Remedy, ...] = ()
 
     def __str__(self) -> str:
         return _located(self.message, self.node, self.setting)
@@ -124,7 +146,8 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> str:
 
     by_folded = {choice.casefold(): choice for choice in choices}
     start = f'no {what} "{name}".'
-    if close := get_close_matches(name.casefold(), by_folded, n=1):
+    meant = [word for word in by_folded if name.casefold() in _OTHER_WORDS.get(word, ())]
+    if close := meant or get_close_matches(name.casefold(), by_folded, n=1):
         return f'{start} Did you mean "{by_folded[close[0]]}"?'
     listed = list(by_folded.values())
     if not listed:
