@@ -7,6 +7,7 @@ from support import cells
 
 import prepline
 from prepline import PreplineError
+from prepline.runs.confined import require_confined
 from prepline.runs.production.differences import differences
 from prepline.runs.production.schedules import ScheduleSettings
 
@@ -147,3 +148,16 @@ def test_rolling_back_publishes_a_copy_and_withdrawing_stops_new_runs(production
     versions.withdraw("flow.yaml")
     with pytest.raises(PreplineError, match="is not published"):
         production.start("flow.yaml", "eve")
+
+
+def test_a_runners_text_is_judged_by_the_subflow_that_was_published(production, folder):
+    inner = "variables: {list: {type: file}}\nnodes: {a: {type: source, path: '${list}'}}"
+    part = folder.write("inner.yaml", f"prepline: 1\n{inner}")
+    outer = """
+    variables: {name: {type: text, default: orders.csv}}
+    nodes: {all: {type: subflow, path: inner.yaml, variables: {list: "${name}"}}}
+    """
+    publish(production, folder.flow(outer, orders=ORDERS))
+    part.unlink()
+    with pytest.raises(PreplineError, match="can name any file"):
+        require_confined(production.versions.flow("flow.yaml"), {"name": "salaries.csv"})

@@ -9,7 +9,6 @@ from typing import Any
 from prepline.errors import PreplineError
 from prepline.expressions.variables import IN_TEMPLATE
 from prepline.flow.document import Flow, load
-from prepline.flow.node import Node
 from prepline.operators.subflow import Subflow
 from prepline.project import Project
 
@@ -69,7 +68,7 @@ def _type_of(flow: Flow, name: str) -> str | None:
 
 def _can_name_anything(flow: Flow, name: str, within: tuple[Path, ...] = ()) -> bool:
     """Whether it ends a path, is all of a table's name, or chooses a subflow."""
-    for node in flow.nodes.values():
+    for own, node in flow.nodes.items():
         path, table = (str(node.settings.get(key) or "") for key in ("path", "table"))
         own_table = table.rpartition(".")[2]
         if _ends_with(path, name) or (
@@ -77,20 +76,21 @@ def _can_name_anything(flow: Flow, name: str, within: tuple[Path, ...] = ()) -> 
         ):
             return True
         if node.kind is Subflow and (
-            name in IN_TEMPLATE.findall(path) or _does_inside(flow, node, name, within)
+            name in IN_TEMPLATE.findall(path) or _does_inside(flow, own, name, within)
         ):
             return True
     return False
 
 
-def _does_inside(flow: Flow, node: Node, name: str, within: tuple[Path, ...]) -> bool:
-    if not isinstance(settings := node.operator, Subflow):
+def _does_inside(flow: Flow, node: str, name: str, within: tuple[Path, ...]) -> bool:
+    if not isinstance(settings := flow.nodes[node].operator, Subflow):
         return False
     passed = [key for key, template in settings.variables.items() if _ends_with(template, name)]
     if not passed or flow.path.resolve() in within:
         return False
     with suppress(PreplineError):
-        inner, within = load(flow.folder / settings.path), (*within, flow.path.resolve())
+        inner = flow.fixed_subflows.get(node) or load(flow.folder / settings.path)
+        within = (*within, flow.path.resolve())
         return any(
             _type_of(inner, key) == "file" or _can_name_anything(inner, key, within)
             for key in passed
