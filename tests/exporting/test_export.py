@@ -138,6 +138,18 @@ def test_types_are_those_of_every_row_and_a_later_misfit_stops_the_script(folder
         rows_of(sql)
 
 
+@pytest.mark.parametrize("title", ["", "Sales report\n\n"])
+def test_a_file_whose_columns_have_moved_stops_the_script(folder, title):
+    for name in "12":
+        folder.write(f"months/{name}.csv", f"{title}net,gross\n1,2\n3,4\n")
+    sql = export_sql(folder.flow(ONE_SOURCE % "months")).sql
+    folder.write("months/1.csv", f'{title}"net","gross"\n5,6\n')
+    assert rows_of(sql) == cells("net|gross\n5|6\n1|2\n3|4")
+    folder.write("months/2.csv", f"{title}gross,net\n2,1\n")
+    with pytest.raises(duckdb.Error, match=r'node "rows": the header of .*2\.csv.* has changed'):
+        rows_of(sql)
+
+
 def test_what_would_stop_a_run_stops_the_script(folder):
     flow = folder.flow(
         """

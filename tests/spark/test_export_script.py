@@ -29,8 +29,8 @@ def run_script(spark, export):
 
 
 def test_files_joins_totals_and_order(folder, spark):
-    for number in (1, 2):
-        people = f"SELECT {number} AS id, {{'name': 'n{number}'}} AS who"
+    for number, order in ((1, "id, who"), (2, "who, id")):
+        people = f"SELECT {order} FROM (SELECT {number} AS id, {{'name': 'n{number}'}} AS who)"
         duckdb.sql(people).write_parquet(str(folder.path / f"people [{number}].parquet"))
     flow = folder.flow(
         r"""
@@ -105,11 +105,15 @@ def test_a_misfit_or_a_failed_check_stops_the_script(folder, spark):
           rows: {type: source, path: rows.csv}
           checked: {type: check, input: rows, rules: [{rule: unique, columns: [n]}]}
         """,
-        rows='n\n1.5\n""\n\n2.5\n',
+        rows='\ufeffn\n1.5\n""\n\n2.5\n',
     )
     export = export_sql(flow, engine="spark", node="checked")
     assert run_script(spark, export) == {"checked": folder.rows("checked")}
-    for rows, said in (("n\n1.55\n", '"1.55" does not fit'), ("n\n1\n1\n", 'node "checked"')):
+    for rows, said in (
+        ("n\n1.55\n", '"1.55" does not fit'),
+        ("n\n1\n1\n", 'node "checked"'),
+        ("m,n\n1,2\n", "the header of"),
+    ):
         folder.write("rows.csv", rows)
         with pytest.raises((PySparkException, Py4JJavaError), match=said):
             run_script(spark, export)

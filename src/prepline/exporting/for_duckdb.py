@@ -13,12 +13,11 @@ from prepline.columns import POSITION
 from prepline.connectors.databases import duckdb_file
 from prepline.connectors.readers import stacking
 from prepline.connectors.readers.cells import Run, runs_of
-from prepline.connectors.readers.delimited import LINE_SIZE, Delimited
+from prepline.connectors.readers.delimited import Delimited
 from prepline.connectors.readers.files import literal
-from prepline.connectors.readers.parts import columns_option, option
 from prepline.connectors.readers.text_source import TextSource
 from prepline.engines.duckdb import EngineError
-from prepline.exporting import sources
+from prepline.exporting import csv_files, sources
 from prepline.exporting.writer import Writer, case_of, comment
 from prepline.expressions.reading import Reading, case
 from prepline.operators.relation import Relation
@@ -26,8 +25,6 @@ from prepline.plan.planner import Plan
 from prepline.plan.step import Step
 
 _BARE_NAME = re.compile("[A-Za-z_][A-Za-z0-9_]*")
-# Latin-1 fails on the few letters that Windows-1252 has besides, so nothing is misread.
-_ENCODINGS = {"cp1252": "latin-1", "iso8859-1": "latin-1", "utf-16-le": "utf-16"}
 
 
 class DuckDBWriter(Writer):
@@ -57,8 +54,11 @@ class DuckDBWriter(Writer):
         return [f"CREATE OR REPLACE TEMP {kind} {self._sql(trees.name(step))} AS\n{query}"]
 
     def check(self, failing: exp.Query, inputs: Sequence[Relation], message: str) -> str:
+        return self._stopping(failing, message)
+
+    def _stopping(self, failing: exp.Query, message: str, *, pretty: bool = True) -> str:
         stop = trees.select([trees.call("error", trees.text(message))], failing.limit(1))
-        return f"SET VARIABLE checked = {self._sql(stop.subquery())}"
+        return f"SET VARIABLE checked = {self._sql(stop.subquery(), pretty=pretty)}"
 
     def _sql(self, tree: exp.Expr, *, pretty: bool = True) -> str:
         tree = tree.copy()
@@ -132,20 +132,24 @@ class DuckDBWriter(Writer):
                 step, query(is_lenient=is_lenient, is_for_here=True)
             ):
                 exported = query(is_lenient=is_lenient, is_for_here=False)
-                return self.define(step.name, self.query(exported))
+                checks = self._header_checks(step, source)
+                return [*checks, *self.define(step.name, self.query(exported))]
         raise self.cannot_read(step.node, f'the encoding or layout of "{source.shown}"')
+
+    def _header_checks(self, step: Step, source: TextSource) -> Iterator[str]:
+        for part in source.parts:
+            if isinstance(part, Delimited) and part.header_row:
+                rows = csv_files.header_of(part, self._paths([part.file.path]))
+                # On one line, or it would outweigh the step itself.
+                yield self._stopping(*csv_files.header_check(self, step, part, rows), pretty=False)
 
     def _arm(self, source: TextSource, run: Run, is_lenient: bool, is_for_here: bool) -> exp.Select:
         scan, places = run
         part, files = source.parts[places[0]], [source.parts[place].file.path for place in places]
         assert isinstance(part, Delimited)
         here = exp.Array(expressions=[trees.text(literal(path)) for path in files])
-        reader = trees.call(
-            "read_csv",
-            here if is_for_here else self._paths(files),
-            columns_option((name, "VARCHAR") for name in sources.field_names(part)),
-            *_csv_options(part, run, is_lenient),
-        )
+        paths = here if is_for_here else self._paths(files)
+        reader = csv_files.rows_of(part, paths, scan, is_lenient=is_lenient)
         convert = _checked if is_for_here else self.converted
         values = sources.typed_fields(source, places, convert)
         columns = map(trees.named, values, (column.name for column in source.columns))
@@ -175,26 +179,3 @@ def _checked(reading: Reading, text: exp.Expr) -> exp.Expr:
     return case(
         (sources.fits(text, reading), reading.value(text)), otherwise=sources.misfit(text, reading)
     )
-
-
-def _csv_options(part: Delimited, run: Run, is_lenient: bool) -> Iterator[exp.Expr]:
-    """Those that differ from DuckDB's defaults, and the few that a reader looks for."""
-    used = {given.name: given.expression for given in run[0].options}
-    yield option("auto_detect", False)
-    yield option("header", part.header_row > 0)
-    yield option("delim", part.delimiter)
-    yield from (option(name, '"') for name in ("quote", "escape"))
-    if part.header_row > 1:
-        yield option("skip", part.header_row - 1)
-    if part.text.is_gzip or part.file.path.suffix.lower() in (".gz", ".zst"):
-        yield option("compression", "gzip" if part.text.is_gzip else "none")
-    if part.text.encoding in _ENCODINGS:
-        yield option("encoding", _ENCODINGS[part.text.encoding])
-    if is_lenient or used.get("null_padding") == exp.true():
-        yield option("null_padding", True)
-    if len(part.names) == 1:
-        yield option("allow_quoted_nulls", False)
-    if "=" in str(part.file.path):
-        yield option("hive_partitioning", False)
-    if (longest := used.get("max_line_size")) and int(longest.name) > LINE_SIZE:
-        yield option("max_line_size", longest.copy())

@@ -16,10 +16,10 @@ from prepline.engines.spark.blocks import aliased, nested
 from prepline.engines.spark.dialect import SETTINGS, spark_types, translate
 from prepline.engines.spark.types import name
 from prepline.engines.spark.values import text
-from prepline.exporting import sources
+from prepline.exporting import csv_files, sources
 from prepline.exporting.writer import Writer, case_of, comment
 from prepline.expressions.reading import Reading
-from prepline.operators.relation import Relation
+from prepline.operators.relation import Order, Relation
 from prepline.plan.step import Step
 
 _ROW_IN_FILE = "file_row_number"
@@ -88,7 +88,7 @@ class SparkWriter(Writer):
             arms = (
                 _select(
                     [
-                        "*",
+                        *(name(column.name) for column in columns),  # a union goes by position
                         f"_metadata.row_index AS {_ROW_IN_FILE}",
                         f"{place}L AS {sources.FILE_NUMBER}",
                     ],
@@ -113,7 +113,9 @@ class SparkWriter(Writer):
             if scan.paths != (literal(part.file.path),):
                 raise self.cannot_read(step.node, f"the encoding or layout of {part.file}")
             view = f"{step.name}#file" + (f"_{place + 1}" if source.parts[1:] else "")
-            statements.append(self._csv_file(step, part, view))
+            if part.header_row:
+                statements += self._header_check(step, part, f"{view}_with_header")
+            statements.append(self._csv_file(step, part, view, skips_header=bool(part.header_row)))
             values = sources.typed_fields(source, [place], self.converted)
             start = place * stacking.ROWS_IN_A_FILE + 1
             columns = [
@@ -124,6 +126,15 @@ class SparkWriter(Writer):
             if scan.keep and fields[1:]:
                 arms[-1] += f"\nWHERE {self._expression(sources.has_values(part), fields)}"
         return [*statements, *self.define(step.name, "\nUNION ALL\n".join(arms))]
+
+    def _header_check(self, step: Step, part: Delimited, view: str) -> list[str]:
+        fields = tuple(Column(field, "VARCHAR") for field in sources.field_names(part))
+        rows = Relation(view, fields, Order())
+        failing, message = csv_files.header_check(self, step, part, rows.table())
+        return [
+            self._csv_file(step, part, view, skips_header=False),
+            self.check(failing, [rows], message),
+        ]
 
     def _field(self, column: Column, value: exp.Expr) -> str:
         if isinstance(value, exp.Cast) and value.find(exp.Column):  # to the type of other files
@@ -155,10 +166,10 @@ class SparkWriter(Writer):
         )
         return sql.removeprefix("SELECT ").removesuffix(f" AS {name(POSITION)}\nFROM `fields`")
 
-    def _csv_file(self, step: Step, part: Delimited, view: str) -> str:
+    def _csv_file(self, step: Step, part: Delimited, view: str, *, skips_header: bool) -> str:
         options = {
             "path": self._path(step, part.file.path),
-            "header": "true" if part.header_row else "false",
+            "header": "true" if skips_header else "false",
             "sep": part.delimiter.replace("\\", "\\\\"),
             "escape": '"',
             "multiLine": "true",  # also reads it in one piece, which keeps the rows in order
