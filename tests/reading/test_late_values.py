@@ -282,11 +282,21 @@ def test_late_empty_lines_in_one_column_are_no_rows(read):
     assert read("n\n" + "1\n" * ROWS + '\n""\n2\n\n').body[-3:] == [["1"], [None], ["2"]]
 
 
-RECORD = '{"n": 1.25, "é": "x", "at": {"city": "Cork", "on": true}, "tags": ["a"], "none": null}'
+RECORD = (
+    '{"n": 1.25, "é": "x", "at": {"city": "Cork", "on": true}, "tags": ["a"], "none": null, '
+    '"ids": [1, 2], "rates": [0.000015]}'
+)
 LATE_RECORDS = {
     '{"n": 2.50, "at": null, "\\u00e9": "say \\": 1\\"", "tags": []}': True,
     '{"tags": ["b", null], "at": {}, "n": 12345678901234567890123}': True,
     '{"n": 0.30000000000000004}': True,
+    '{"ids": [-123456789012345678, null], "rates": [123456789.123456, 0.000001, 7]}': True,
+    '{"ids": [9223372036854775808]}': False,
+    '{"ids": [1.5]}': False,
+    '{"ids": [1e2]}': False,
+    '{"rates": [0.0000001]}': False,
+    '{"rates": [123456789012.123456]}': False,
+    '{"rates": ["1"]}': False,
     '{"n": 0.1234567890123456789}': False,
     '{"n": 0.00001}': False,
     '{"n": 1e5}': False,
@@ -314,6 +324,20 @@ def test_json_read_in_place_gives_what_a_copy_does(read, monkeypatch, wrap, last
         monkeypatch.delattr(nested.Nested, "_learn_all")
     in_place = read(content, "in.json")
     assert (in_place.types, in_place.rows) == (copied.types, copied.rows)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [lambda text: gzip.compress(text.encode()), lambda text: text.encode("utf-16")],
+    ids=["gzip", "utf-16"],
+)
+def test_packed_json_is_not_copied_record_by_record(read, monkeypatch, save):
+    content = f"[{','.join([RECORD] * 500)}]"
+    copied = read(content, "copied.json")
+    monkeypatch.setattr(nested, "SMALLEST_IN_PLACE", 0)
+    monkeypatch.delattr(nested.Nested, "_learn_all")
+    assert read(save(content), "in.json").rows == copied.rows
+    assert "cut short" in read.refusal(gzip.compress(content.encode() * 30)[:-20], "cut.json")
 
 
 def test_json_read_in_place_loses_no_record_and_no_spelling(read, monkeypatch):

@@ -37,7 +37,6 @@ from prepline.errors import Notice, PreplineError
 from prepline.expressions.reading import case
 
 LINE_SIZE = 2_000_000  # the engine's own limit, which a longer line raises
-PACKING = 4  # about how much gzip shrinks text
 LARGEST_SEARCHED = 1 << 24  # in a larger file, a pass to look for odd quotes would be felt
 _EMPTY_ROW = "a row may be empty"
 
@@ -66,12 +65,13 @@ class Delimited(Part):
         # The engine takes the first line break for the file's line end, even one inside quotes.
         top = "".join(rows[0]) if rows else ""
         self._starts_simply = self.header_row <= 1 and bool(top) and not re.search("[\r\n]", top)
-        self._set_width(max(map(header.extent, [self._header, *below])))
+        named, lengths = header.extent(self._header), set(map(len, below))
+        self._set_width(max([named, *(header.extent(row) for row in below if len(row) > named)]))
         kept = [row for row in below if rewriting.is_kept(row, self._width)]
         columns = list(islice(zip_longest(*kept, fillvalue=""), self._width))
         self.sample = parts.tally(columns + [()] * (self._width - len(columns)), [""])
         self.sampled_rows = len(kept)
-        size = self.file.size * (PACKING if text.is_gzip else 1)
+        size = text.size
         scale = 1 if self.is_whole else max(size / len(head.encode(text.encoding)), 1)
         self.estimated_rows = round(len(kept) * scale)
 
@@ -87,7 +87,7 @@ class Delimited(Part):
             '"' in value for values in [self._header, *self.sample] for value in values
         )
         self._reopens: dict[int | None, bool] = {}
-        self._is_padded = any(0 < len(row) < self._width for row in below)
+        self._is_padded = any(0 < length < self._width for length in lengths)
         ends = [end for end in splitter.line_ends if end]
         self.line_end = next(iter(ends), "\n")
         self.quotes_all = self._quotes_all(head)
@@ -106,7 +106,7 @@ class Delimited(Part):
             or len(self.delimiter.encode()) > 1
             or len(ends) > 1
             or any(row and row[-1].isspace() for row in below if len(row) > self._width)
-            or any(len(row) > self._width + 1 for row in below)
+            or max(lengths, default=0) > self._width + 1
         )
         self.habit = self.delimiter[0]
 

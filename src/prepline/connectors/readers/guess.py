@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
+from itertools import accumulate
 
 from prepline.columns import EMPTY, MOST_DIGITS, WIDE_INTEGER
 from prepline.expressions import spellings as spelt
@@ -20,7 +21,9 @@ _ANY_NUMBER = any_of(*_NUMBER.values())
 _DRESSED_NUMBER = any_of(spelt.any_number("."), spelt.any_number(",")) + " ?%?"
 _ISO_MOMENT = rf"{spelt.ISO_DAY}(?:{spelt.iso_clock(spelt.NANOSECONDS)}{spelt.ZONE}?)?"
 _FORMATS = (*spelt.CLEAR_FORMATS, *spelt.DAY_FIRST_FORMATS, *spelt.MONTH_FIRST_FORMATS)
-_ANY_MOMENT = any_of(_ISO_MOMENT, *map(moment_pattern, _FORMATS))
+_OTHER_MOMENT = any_of(*map(moment_pattern, _FORMATS))
+_has_digit = re.compile("[0-9]").search
+_has_year = re.compile(r"(?:.{,14}\W)?[0-9]{4}\b").match  # no later than in September 30, 2025
 _SCORE = r"\d:\d\d"  # as likely a score, a scale or a length as a time of day
 _CODE = r"0\d+|\+\d+|\d+[eE]\d+"
 _ADDRESS = r"\d{3}(?:[ .]\d{3})+|\d{1,3}(?:\.\d{3}){3}"  # of a telephone or a computer
@@ -65,12 +68,17 @@ class Guess:
 
 
 def is_number(text: str) -> bool:
-    return bool(matcher(_DRESSED_NUMBER)(text.strip(SPACES)))
+    return bool(_has_digit(text) and matcher(_DRESSED_NUMBER)(text.strip(SPACES)))
 
 
 def is_moment(text: str) -> bool:
-    pattern = any_of(_ANY_MOMENT, spelt.SHORT_YEAR, spelt.CLOCK)
-    return bool(matcher(pattern)(text.strip(SPACES)))
+    value = text.strip(SPACES)
+    return _is_dated(value) or bool(matcher(spelt.SHORT_YEAR)(value) or matcher(spelt.CLOCK)(value))
+
+
+def _is_dated(value: str) -> bool:
+    """In this order, since few files need the long pattern, which is slow to compile."""
+    return bool(_has_year(value) and (matcher(_ISO_MOMENT)(value) or matcher(_OTHER_MOMENT)(value)))
 
 
 def _all(pattern: str, values: Iterable[str]) -> bool:
@@ -204,16 +212,16 @@ def _in_given_format(values: list[str], date_format: str | None) -> Guess | None
 
 def _moment(name: str, values: list[str], hints: Hints) -> Guess | None:
     given = [f for f in [hints.date_format] if f and spelt.has_day(f)]
-    if not _all(any_of(_ANY_MOMENT, *map(moment_pattern, given)), values):
+    if not all(_is_dated(v) or (given and matcher(moment_pattern(given[0]))(v)) for v in values):
         return None
     left, formats = values, []
     for format in (*given, ISO, *spelt.CLEAR_FORMATS, *([] if given else _ordered(values))):
         fits = matcher(_ISO_MOMENT if format == ISO else moment_pattern(format))
         others = [value for value in left if not fits(value)]
         formats += [format] * (len(others) < len(left))
+        if not others:
+            return _moment_in(name, values, tuple(formats))
         left = others
-    if not left:
-        return _moment_in(name, values, tuple(formats))
     if not given and _all(spelt.EITHER_FIRST, left):
         still = any_of(spelt.EITHER_FIRST, _ISO_MOMENT)
         return _ambiguous(name, which_first(left[0]), "date_format", still)
@@ -293,15 +301,15 @@ def _text(name: str, counts: Counter[str], values: list[str], hints: Hints) -> G
     if _all(rf"\d+|{_CODE}|{_ADDRESS}|{_PLACEHOLDER}", values) and _has_codes(counts, values):
         return Guess(TEXT)
     marks = hints.known_mark or ".,"
-    if hints.origin is not Origin.QUOTED and _is_mostly(_DRESSED_NUMBER, counts):
+    if hints.origin is not Origin.QUOTED and _is_mostly(is_number, counts):
         strays = ([value for value in values if not matcher(_NUMBER[m])(value)] for m in marks)
         fewest = min(strays, key=len)
         worst = next((value for value in fewest if not is_number(value)), None)
         return stray(
             name, worst or next(iter(fewest), _first(_CODE, values) or values[0]), "number"
         )
-    if _is_mostly(_ANY_MOMENT, counts):
-        return stray(name, next(v for v in values if not matcher(_ANY_MOMENT)(v)), "date")
+    if _is_mostly(_is_dated, counts):
+        return stray(name, next(v for v in values if not _is_dated(v)), "date")
     return Guess(TEXT)
 
 
@@ -309,16 +317,14 @@ def _has_codes(counts: Counter[str], values: Collection[str]) -> bool:
     """Codes of one length order as numbers would. Otherwise, a few among numbers are strays."""
     pattern = f"{_CODE}|{_ADDRESS}"
     lengths = {len(value) for value in values if not matcher(_PLACEHOLDER)(value)}
-    return bool(_first(pattern, values)) and (len(lengths) == 1 or _is_mostly(pattern, counts))
+    return bool(_first(pattern, values)) and (
+        len(lengths) == 1 or _is_mostly(matcher(pattern), counts)
+    )
 
 
-def _is_mostly(pattern: str, counts: Counter[str]) -> bool:
-    fits, is_placeholder = matcher(pattern), matcher(f"{_PLACEHOLDER}?")
-    fitting, others, left = 0, 0, counts.total()
-    for text, count in counts.items():
-        value, left = text.strip(SPACES), left - count
-        fitting += count * bool(fits(value))
-        others += count * (not is_placeholder(value))
-        if 2 * (fitting + left) < others:
-            return False
-    return fitting > 0 and 2 * fitting >= others
+def _is_mostly(fits: Callable[[str], object], counts: Counter[str]) -> bool:
+    """Placeholders aside. Only a value with a digit can fit."""
+    fitting = sum(counts[text] for text in filter(_has_digit, counts) if fits(text.strip(SPACES)))
+    is_placeholder = matcher(f"{_PLACEHOLDER}?")
+    others = (count for text, count in counts.items() if not is_placeholder(text.strip(SPACES)))
+    return fitting > 0 and all(total <= 2 * fitting for total in accumulate(others))

@@ -1,6 +1,6 @@
 """JSON and JSON lines. Nested objects become dotted columns.
 
-The engine reads a large file of regular records where it is, and of any other a flat copy.
+The engine reads a large file of regular records as it is, and of any other a flat copy.
 """
 
 import copy
@@ -15,7 +15,7 @@ from prepline.connectors.readers import header, parts
 from prepline.connectors.readers.files import File, literal
 from prepline.connectors.readers.json_flat import Flat, list_type_of, origin_of
 from prepline.connectors.readers.json_in_place import in_place
-from prepline.connectors.readers.parts import Part, Scan, option
+from prepline.connectors.readers.parts import Copy, Part, Scan, option
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.text import Text
 from prepline.connectors.source import Site
@@ -53,9 +53,19 @@ class Nested(Part):
 
     @cached_property
     def _in_place(self) -> Scan | None:
-        if self._known.is_whole or self._holder or self.file.size < SMALLEST_IN_PLACE:
+        if self._known.is_whole or self._holder or self._text.size < SMALLEST_IN_PLACE:
             return None
-        return in_place(self._text, self._known.root, self._as_text, self._site.engine)
+        text, path = self._text, self.file.path
+        if text.encoding != "utf-8" or text.bom or text.is_gzip:
+            self._plain = Copy(self._site)
+            path = self._plain.path
+            try:
+                with self._plain.writing(self.file) as target:
+                    target.writelines(text.blocks())
+            except UnicodeError:
+                return None
+        is_array = next(text.blocks(), "").lstrip().startswith("[")
+        return in_place(path, self._known.root, self._as_text, self._site.engine, is_array=is_array)
 
     def _describe(self, head: Flat, known: Flat) -> None:
         """`known` has at least the records of `head`, which has the sample."""
@@ -71,7 +81,7 @@ class Nested(Part):
         self.list_types = {index: type for index, type in types.items() if type}
         self.may_gain_columns = not known.is_whole
         self.is_whole, self.sampled_rows = head.is_whole, head.rows
-        scale = 1 if known.is_whole else max(self.file.size / known.characters, 1)
+        scale = 1 if known.is_whole else max(self._text.size / known.characters, 1)
         self.estimated_rows = round(known.rows * scale)
 
     def cell(self, index: int) -> exp.Expr:

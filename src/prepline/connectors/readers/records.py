@@ -92,9 +92,12 @@ class Splitter:
         return text.split(self.delimiter)
 
     def _quoted(self, record: str) -> tuple[list[str], bool]:
-        start = (
-            record.rfind(self.delimiter, 0, record.index('"')) if len(self.delimiter) == 1 else -1
-        )
+        pieces, mark = record.split('"', 3), self.delimiter
+        if len(pieces) == 3 and len(mark) == 1:  # most often, just one value is quoted
+            before, after = self._plain(pieces[0]), self._plain(pieces[2])
+            if not before[-1] and not after[0]:
+                return [*before[:-1], pieces[1], *after[1:]], False
+        start = record.rfind(mark, 0, len(pieces[0])) if len(mark) == 1 else -1
         fields = self._plain(record[:start]) if start >= 0 else []
         has_strays = False
         for quoted, plain in self._fields(record[start:] if fields else self.delimiter + record):

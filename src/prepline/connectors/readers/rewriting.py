@@ -1,4 +1,4 @@
-"""Rewrites CSV text that the engine would refuse or misread, so that every row is laid out alike."""
+"""Rewrites CSV text that the engine would refuse or misread, with every row laid out alike."""
 
 import csv
 import re

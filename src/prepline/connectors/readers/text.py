@@ -16,6 +16,7 @@ from prepline.engines.jobs import current_job
 from prepline.errors import Notice, PreplineError
 
 BLOCK = 1 << 20
+_PACKING = 4  # about how much gzip shrinks text
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -86,6 +87,11 @@ class Text:
             message = f'{file} is not Unicode, so it is read as Windows-1252, as in "{example}".'
             notices.append(Notice(f"{message} If that looks wrong, set encoding.", "encoding"))
         return cls(file, encoding, is_gzip=is_gzip, notices=tuple(notices))
+
+    @property
+    def size(self) -> int:
+        """In bytes. For gzip, an estimate of the unpacked size."""
+        return self.file.size * (_PACKING if self.is_gzip else 1)
 
     def checked(self) -> "Text":
         """With an encoding that fits every byte, and not only the first."""
