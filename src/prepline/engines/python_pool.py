@@ -5,25 +5,27 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
 
 from prepline.engines.jobs import current_job
+from prepline.engines.python_worker import load, save
 from prepline.errors import PreplineError
 
 MOST_IDLE = 2
+Kept = TypeVar("Kept")
 Worker = subprocess.Popen[bytes]
 _idle: list[Worker] = []
 
 
 @dataclass(frozen=True)
-class Outcome:
-    table: pa.Table | None
+class Outcome(Generic[Kept]):
+    rows: Kept | None
     display: tuple[str, str] | None  # its kind and content
     printed: list[tuple[int | None, str]]  # by line
     error: str | None
@@ -32,22 +34,24 @@ class Outcome:
 
 def run_code(
     code: str,
-    tables: Sequence[pa.Table],
+    tables: Iterable[pa.Table],
+    keep: Callable[[pa.Table], Kept],
     *,
     library: str,
     variables: Mapping[str, object],
     is_preview: bool,
     folder: Path,
     scratch: Path,
-) -> Outcome:
+) -> Outcome[Kept]:
+    """A table that the code returns is lent to `keep`, which must copy it."""
+    if not _idle:
+        _idle.append(_start())  # it gets ready while the tables are computed
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
 
         def saved(table: pa.Table, file_name: str) -> str:
-            with pa.ipc.new_file(path := str(Path(name, file_name)), table.schema) as file:
-                file.write_table(table.unify_dictionaries())
-            return path
+            return save(table, str(Path(name, file_name)))
 
-        request = {
+        request: dict[str, Any] = {
             "code": code,
             "library": library,
             "is_preview": is_preview,
@@ -57,12 +61,10 @@ def run_code(
             "output": str(Path(name, "result")),
         }
         answer = _ask(request)
-        table = None
-        if "error" not in answer and "display" not in answer:
-            with pa.OSFile(request["output"]) as file:
-                table = pa.ipc.open_file(file).read_all()
+        has_table = "error" not in answer and "display" not in answer
+        rows = keep(load(request["output"])) if has_table else None
     return Outcome(
-        table, answer.get("display"), answer["printed"], answer.get("error"), answer.get("line")
+        rows, answer.get("display"), answer["printed"], answer.get("error"), answer.get("line")
     )
 
 

@@ -40,9 +40,21 @@ class Printed(io.TextIOBase):
         return len(text)
 
 
+def save(table: pa.Table, path: str) -> str:
+    options = pa.ipc.IpcWriteOptions(unify_dictionaries=True)
+    with pa.ipc.new_file(path, table.schema, options=options) as file:
+        file.write_table(table)
+    return path
+
+
+def load(path: str) -> pa.Table:
+    """Without a copy. Windows cannot remove the file while anything refers to the table."""
+    with pa.memory_map(path) as file:
+        return pa.ipc.open_file(file).read_all()
+
+
 def _given(path: str, library: str) -> Any:
-    with pa.OSFile(path) as file:
-        table = pa.ipc.open_file(file).read_all()
+    table = load(path)
     if library == "arrow":
         return table
     try:
@@ -94,7 +106,7 @@ def _as_display(result: Any) -> list[str]:
 
 def _call(request: dict[str, Any]) -> dict[str, Any]:
     os.chdir(request["folder"])
-    variables = _given(request["variables"], "arrow").to_pylist() if request["variables"] else [{}]
+    variables = load(request["variables"]).to_pylist() if request["variables"] else [{}]
     names = {"__name__": "node", "is_preview": request["is_preview"], "variables": variables[0]}
     exec(compile(request["code"], FILE_NAME, "exec"), names)
     if not callable(names.get(FUNCTION)):
@@ -103,12 +115,8 @@ def _call(request: dict[str, Any]) -> dict[str, Any]:
     table = _as_table(result)
     if table is None:
         return {"display": _as_display(result)}
-    with pa.ipc.new_file(request["output"], table.schema, options=_ONE_DICTIONARY) as file:
-        file.write_table(table)
+    save(table, request["output"])
     return {}
-
-
-_ONE_DICTIONARY = pa.ipc.IpcWriteOptions(unify_dictionaries=True)
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
@@ -5,10 +6,13 @@ from pydantic import Field
 from prepline.errors import Notice, PreplineError, about
 from prepline.expressions.filter_variable import FilterValue
 from prepline.operators.base import Built, Context, Display, Operator
+from prepline.operators.relation import Relation
 from prepline.operators.snippets import require_new
 from prepline.settings import NodeRef, Refers, VariableName
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from prepline.engines.python_pool import Outcome
 
 
@@ -52,7 +56,8 @@ class Python(Operator):
 
             outcome = run_code(
                 self.code,
-                [node.in_order(rows) for rows in inputs],
+                map(node.in_order, inputs),
+                partial(_kept, node),
                 library=self.tables,
                 variables=variables,
                 is_preview=node.is_preview,
@@ -62,11 +67,7 @@ class Python(Operator):
             notices = tuple(_printed(outcome))
             if outcome.error:
                 raise self._failure(outcome, notices)
-            if outcome.table is not None:
-                if not outcome.table.num_columns:
-                    raise PreplineError("transform returned a table with no columns.")
-                require_new(outcome.table.column_names, (), "code")
-                rows = node.keep(outcome.table)
+            if (rows := outcome.rows) is not None:
                 return Built(rows.all(), rows.order, notices=notices)
         assert outcome.display
         kind, content = outcome.display
@@ -77,7 +78,7 @@ class Python(Operator):
             inputs = [node.keep(pa.table({"shown": [kind]}))]
         return Built(inputs[0].all(), inputs[0].order, notices=notices, draw=lambda _: display)
 
-    def _failure(self, outcome: "Outcome", printed: tuple[Notice, ...]) -> PreplineError:
+    def _failure(self, outcome: "Outcome[Relation]", printed: tuple[Notice, ...]) -> PreplineError:
         before = "".join(f"\n{notice.message}" for notice in printed)
         lines = self.code.splitlines(keepends=True)
         if not outcome.error_line or outcome.error_line > len(lines):
@@ -91,7 +92,14 @@ class Python(Operator):
         return "the function returned no rows"
 
 
-def _printed(outcome: "Outcome") -> list[Notice]:
+def _kept(node: Context, table: "pa.Table") -> Relation:
+    if not table.num_columns:
+        raise PreplineError("transform returned a table with no columns.")
+    require_new(table.column_names, (), "code")
+    return node.keep(table)
+
+
+def _printed(outcome: "Outcome[Relation]") -> list[Notice]:
     return [
         Notice(f"{f'line {line}' if line else 'a library'} printed: {text.rstrip()}")
         for line, text in outcome.printed
