@@ -209,8 +209,7 @@ CASES = {
         "type: join, left: orders, right: days, keys: [{left: o_orderpriority, right: priority}]",
         f"SELECT {ORDERS}, priority, days::BIGINT AS days FROM orders "
         "JOIN (VALUES ('1-URGENT', 1), ('2-HIGH', 3)) AS days(priority, days) "
-        "ON o_orderpriority = priority",
-        has_order=False,
+        "ON o_orderpriority = priority ORDER BY n",
         before={
             "days": "type: enter_data, columns: [priority, days], "
             "rows: [[1-URGENT, 1], [2-HIGH, 3]]"

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import prepline
+from prepline.engines.jobs import Job
 
 
 def needs(program, how_to_get_it, *also_in):
@@ -28,6 +29,26 @@ def cells(table):
     """`a|b` lines as rows, with ∅ for null."""
     lines = textwrap.dedent(table).strip("\n").split("\n")
     return [[None if cell == "∅" else cell for cell in line.split("|")] for line in lines]
+
+
+class Statements:
+    """An observer that notes the SQL of each query over steps."""
+
+    def __init__(self):
+        self.sql = []
+
+    def on_statement(self, statement):
+        self.sql.append(statement.sql)
+
+    def on_profile(self, profile):
+        pass
+
+
+def statements_of_a_run(flow):
+    seen = Statements()
+    with Job(observer=seen).active():
+        prepline.run(flow)
+    return seen.sql
 
 
 class Folder:

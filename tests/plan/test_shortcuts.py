@@ -1,32 +1,17 @@
 """What planning leaves out to be quick must never change a result."""
 
+import gc
+
 import duckdb
 import pytest
 import sqlglot
+from support import statements_of_a_run
 
 import prepline
-from prepline.engines.jobs import Job
+from prepline import trees
 from prepline.plan.outline import Outline
 
 ROWS = 300_000  # several row groups, and enough bytes for the planner to ask about their order
-
-
-class Statements:
-    def __init__(self):
-        self.sql = []
-
-    def on_statement(self, statement):
-        self.sql.append(statement.sql)
-
-    def on_profile(self, profile):
-        pass
-
-
-def statements_of_a_run(flow):
-    seen = Statements()
-    with Job(observer=seen).active():
-        prepline.run(flow)
-    return seen.sql
 
 
 @pytest.fixture
@@ -107,7 +92,9 @@ def chain_of_checks(folder, count, first="{type: select, input: rows}"):
         f"n{n + 1}: {{type: check, input: n{n}, rules: [{{rule: range, column: id, min: {n}}}]}}"
         for n in range(count)
     )
-    nodes.append(f"out: {{type: output, input: n{count}, columns: {{id: id}}, path: out.csv}}")
+    # Above a filter, each guard needs a query of its own.
+    nodes.append(f"some: {{type: filter, input: n{count}, where: id > 0}}")
+    nodes.append("out: {type: output, input: some, columns: {id: id}, path: out.csv}")
     return folder.flow("nodes:\n  " + "\n  ".join(nodes), rows="id,code\n31,x\n30,y\n")
 
 
@@ -179,3 +166,28 @@ def test_a_query_that_gives_a_name_twice_says_what_became_of_it(folder):
     """)
     (notice,) = folder.preview("twice").notices
     assert 'the second is named "v_1"' in notice.message
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * REPLACE (-a % 2 + 1 AS a), t.b * 2 - 1 AS c FROM (SELECT * FROM u) AS t "
+        "WHERE NOT (a = 1 OR a <> 2 AND a > 3) AND b IS NULL ORDER BY a DESC LIMIT 3",
+        "SELECT CASE WHEN a >= 1 THEN TRUE END, if(a < 1, 'x', NULL), coalesce(a, hash(b)), "
+        "CAST(a AS DECIMAL(9, 2)), count(*), sum(a), min(a), max(a) FROM t GROUP BY a HAVING a <= 1",
+        "SELECT a FROM t QUALIFY row_number() OVER (PARTITION BY a ROWS 1 PRECEDING) = 1",
+    ],
+)
+def test_the_trees_that_are_written_without_a_copy_stay_as_they_were(query):
+    tree = sqlglot.parse_one(query, dialect="duckdb")
+    assert {*map(type, trees.nodes(tree))} <= trees.WRITTEN_AS_THEY_ARE
+    before = repr(tree)
+    trees.to_sql(tree)
+    assert repr(tree) == before
+
+
+def test_a_run_leaves_the_garbage_collector_as_it_was(folder):
+    before = gc.get_threshold()
+    with pytest.raises(prepline.PreplineError):
+        prepline.run(folder.flow("nodes: {out: {type: output, input: lost, path: out.csv}}"))
+    assert gc.get_threshold() == before

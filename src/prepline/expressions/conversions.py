@@ -23,9 +23,11 @@ class Conversion:
     misfit: exp.Expr | None  # true where a value does not convert; None if all do
     explain: Callable[[str], str]  # why not, given that value as text
     unchecked: exp.Expr | None = None  # a quicker `value`, which is right only where it converts
+    # A quicker `misfit`, given a column that holds `unchecked`.
+    misfit_beside: Callable[[exp.Expr], exp.Expr] | None = None
 
     def result(self, *, is_guarded: bool) -> exp.Expr:
-        """`is_guarded`: a guard on `misfit` sees every row first, as it does in a run."""
+        """`is_guarded`: a guard on `misfit` sees every row, as it does in a run."""
         return self.unchecked if is_guarded and self.unchecked else self.value
 
 
@@ -116,6 +118,7 @@ def _through_text(column: Column, declared: Declared, answers: Answers) -> Conve
         trees.negated(reading.fits(text)),
         _explain(column, declared),
         reading.value(text),
+        lambda value: trees.negated(reading.fits(text, value)),
     )
 
 

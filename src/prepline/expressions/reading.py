@@ -89,13 +89,16 @@ class Reading:
             return self._parsed(text)
         return exp.Coalesce(this=quick, expressions=[self._parsed(text)])
 
-    def fits(self, text: exp.Expr) -> exp.Expr:
-        """Whether the text is empty, or converts with nothing lost. Never null."""
+    def fits(self, text: exp.Expr, value: exp.Expr | None = None) -> exp.Expr:
+        """Whether the text is empty, or converts with nothing lost. Never null.
+
+        It is quicker if given a column that holds the text's `value` already.
+        """
         if self.type == EMPTY or self.is_pending:
             return trees.is_null(text.copy())
         if self.fits_anything:
             return exp.true()
-        canonical = self._is_canonical(text)
+        canonical = self._is_canonical(text, value)
         quick = [] if canonical is None else [(canonical, exp.true())]
         is_empty = trees.is_null(text.copy()) if self.is_plain else is_blank(text)
         bare = text if self.is_plain else trimmed(text)
@@ -133,10 +136,10 @@ class Reading:
         # The engine would take a thousands point for a decimal one, so it is made unreadable.
         return _swapped(_swapped(text.copy(), ".", "?"), ",", ".")
 
-    def _is_canonical(self, text: exp.Expr) -> exp.Expr | None:
+    def _is_canonical(self, text: exp.Expr, value: exp.Expr | None) -> exp.Expr | None:
         """A test that most values pass, and that is several times quicker than the full one."""
         if format := self._usual_format:
-            parsed = trees.call("try_strptime", text.copy(), trees.text(format))
+            parsed = value or trees.call("try_strptime", text.copy(), trees.text(format))
             is_shaped = matches(text, spellings.format_pattern(format))
             return trees.all_of([is_shaped, trees.negated(trees.is_null(parsed))])
         kind = kind_of(self.type)

@@ -7,11 +7,19 @@ from pydantic import Field, model_validator
 from sqlglot import exp
 
 from prepline import trees
+from prepline.columns import Column
 from prepline.errors import about, each
 from prepline.operators.base import Built, Context, Operator
 from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, Rule
-from prepline.operators.measures import InOrder, Statistic, measured, only_where, percentile
+from prepline.operators.measures import (
+    InOrder,
+    Statistic,
+    measured,
+    only_where,
+    percentile,
+    plain_type,
+)
 from prepline.operators.relation import Order, OrderKey, Relation, order_name
 from prepline.operators.snippets import doubts_of
 from prepline.settings import ColumnName, NewColumnName, NodeRef
@@ -82,6 +90,16 @@ def grouped(
     return query, Order(tuple(map(OrderKey, hidden)), is_promised=False)
 
 
+def grouped_columns(
+    rows: Relation, keys: Sequence[str], types: Sequence[tuple[str, str | None]]
+) -> list[Column]:
+    """Those of `grouped`, if the type of every measure is known."""
+    measures = [Column(name, type) for name, type in types if type]
+    groups = list(map(rows.column, keys))
+    hidden = (Column(order_name(number), key.type) for number, key in enumerate(groups))
+    return [*groups, *measures, *hidden] if len(measures) == len(types) else []
+
+
 class Aggregate(Operator):
     """One row for each group, with counts, totals and other measures."""
 
@@ -119,7 +137,11 @@ class Aggregate(Operator):
         query, order = grouped(rows, self.group_by, each(enumerate(self.measures, 1), built))
         order = GroupOrder(order.keys, order.is_promised, node.name, frozenset(self.group_by))
         copied = (m for m in self.measures if m.function in ("first", "last"))
-        return Built(query, order, doubts=doubts_of(rows, {m.name: m.column for m in copied}))
+        doubts = doubts_of(rows, {m.name: m.column for m in copied})
+        types = [(m.name, plain_type(m.function, rows, m.column)) for m in self.measures]
+        return Built(
+            query, order, doubts=doubts, columns=grouped_columns(rows, self.group_by, types)
+        )
 
 
 OPERATOR = Aggregate

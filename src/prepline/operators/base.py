@@ -56,6 +56,9 @@ class Guard:
     setting: str | None = None
     stops: bool = True  # otherwise it is a notice
     needs_all_rows: bool = False  # finding a row in part of the input proves nothing
+    # For the WHERE of the node's query: true for some row if, and only if, `query` finds one. A
+    # run can then check the rows as they pass, and needs `query` only to explain a failure.
+    sign: exp.Expr | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import MOMENTS, NUMBERS, Column
-from prepline.errors import PreplineError, about
+from prepline.errors import PreplineError, TypeClash, about
 from prepline.operators.base import Built, Context, Display, Operator
 from prepline.operators.chart_specs import Axis, text_of, vega_lite
 from prepline.operators.choices import WithChoices, only_for
@@ -146,7 +146,13 @@ class Chart(Operator, WithChoices):
 
     def _number(self, rows: Relation, setting: str) -> exp.Expr:
         with about(setting=setting):
-            return trees.cast(number_in(self._column(rows, setting), f"a {self.kind}"), "DOUBLE")
+            column = self._column(rows, setting)
+            if setting == "x" and column.kind in MOMENTS:
+                raise TypeClash(
+                    f'a {self.kind} needs numbers, but "{column.name}" is {column.kind}. '
+                    "For dates, use a line chart, or a bar chart with a period."
+                )
+            return trees.cast(number_in(column, f"a {self.kind}"), "DOUBLE")
 
 
 def _cell(role: str, cells: int) -> exp.Expr:

@@ -14,6 +14,7 @@ from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, EachRow, Rule
 from prepline.operators.relation import Relation
 from prepline.operators.snippets import (
+    aliased,
     as_text,
     listed,
     require_new,
@@ -21,6 +22,7 @@ from prepline.operators.snippets import (
     snippet,
     steady_condition,
     text_of,
+    unchanged,
     working,
 )
 from prepline.settings import ColumnName, Expression, NewColumnName, NodeRef
@@ -182,18 +184,20 @@ class Check(Operator):
         guards += (_row_guard(node, rows, found, kind) for kind, found in failures.items() if found)
         # A run that gets past the guards has no row that breaks a rule which stops it.
         possible = every if node.is_preview else failures["warn"]
-        flags = [working(f"fails_{number}") for number in range(len(possible))]
+        if port == MAIN and not possible:
+            return Built(rows.all(), rows.order, tuple(guards), columns=rows.every_column)
+        flags = [_flag(number) for number in range(len(possible))]
         fails = exp.or_(*flags) if flags else exp.false()
-        outputs: list[exp.Expr] = [trees.column(name) for name in rows.names]
+        outputs = unchanged(rows)
         if port != MAIN:
             reasons = [
                 snippet("CASE WHEN $flag THEN $reason END", flag=flag, reason=failure.reason)
                 for flag, failure in zip(flags, possible, strict=True)
             ] or [trees.text("")]
-            joined = exp.ConcatWs(expressions=[trees.text("; "), *reasons], coalesce=True)
-            outputs.append(trees.named(joined, self.reason))
+            texts = [trees.text("; "), *reasons]
+            outputs[self.reason] = exp.ConcatWs(expressions=texts, coalesce=True)
         query = trees.select(
-            [*outputs, *map(trees.column, rows.order.columns)], _flagged(rows, possible)
+            [*aliased(outputs), *map(trees.column, rows.order.columns)], _flagged(rows, possible)
         ).where(trees.negated(fails) if port == MAIN else fails, copy=False)
         return Built(query, rows.order, tuple(guards))
 
@@ -206,9 +210,12 @@ class Check(Operator):
         return f"it breaks a rule: {'; '.join(broken) or ' or '.join(repeats)}"
 
 
+def _flag(number: int) -> exp.Column:
+    return working(f"fails_{number}")
+
+
 def _flagged(rows: Relation, failures: list[Failure]) -> exp.Select:
-    flags = enumerate(failures)
-    return rows.all(*(trees.named(f.test.copy(), working(f"fails_{n}").name) for n, f in flags))
+    return rows.all(*(trees.named(f.test.copy(), _flag(n).name) for n, f in enumerate(failures)))
 
 
 def _consequence(outcome: Outcome, is_preview: bool) -> str:
@@ -233,7 +240,7 @@ def _row_guard(node: Context, rows: Relation, failures: list[Failure], outcome: 
     name, is_preview = node.name, node.is_preview
     counts, examples = [], []
     for number, failure in enumerate(failures):
-        parts = {"fails": working(f"fails_{number}"), "value": failure.value or exp.Null()}
+        parts = {"fails": _flag(number), "value": failure.value or exp.Null()}
         counts.append(snippet("count(CASE WHEN $fails THEN 1 END)", **parts))
         examples.append(snippet("min(CASE WHEN $fails THEN CAST($value AS TEXT) END)", **parts))
 
@@ -250,8 +257,15 @@ def _row_guard(node: Context, rows: Relation, failures: list[Failure], outcome: 
         return f"{'; '.join(causes)}. {where}{_consequence(outcome, is_preview)}"
 
     query = trees.select([trees.count_rows(), *counts, *examples], _flagged(rows, failures))
-    is_broken = exp.or_(*(snippet("$count > 0", count=count) for count in counts))
-    return Guard(query.having(is_broken), explain, "rules", outcome == "stop" and not is_preview)
+    is_broken = exp.or_(*(snippet("$count > 0", count=count) for count in counts), copy=False)
+    fails = exp.or_(*(failure.test for failure in failures))
+    return Guard(
+        query.having(is_broken, copy=False),
+        explain,
+        "rules",
+        stops=outcome == "stop" and not is_preview,
+        sign=None if fails.find(exp.Window) else fails,
+    )
 
 
 OPERATOR = Check

@@ -192,7 +192,7 @@ class _Dates(_Numbers):
         return exp.var(self.unit.upper())
 
 
-def _too_many(counted: exp.Select, ends: list[exp.Expr]) -> exp.Select:
+def _too_many(counted: exp.Select, ends: Sequence[exp.Expr]) -> exp.Select:
     count = trees.cast(_COUNT.copy(), "DOUBLE")
     longest, total = exp.Max(this=count), exp.Sum(this=count.copy())
     spelt = (

@@ -10,7 +10,7 @@ from prepline.columns import MOMENTS, MOST_DIGITS, NUMBERS, Column, digits
 from prepline.errors import TypeClash
 from prepline.expressions.literals import literal
 from prepline.expressions.scope import require_orderable
-from prepline.operators.relation import Order
+from prepline.operators.relation import Order, Relation
 
 # Their results do not depend on the order of the rows.
 Statistic = Literal[
@@ -28,6 +28,8 @@ Statistic = Literal[
 ]
 InOrder = Literal["first", "last", "concat"]
 
+_COUNTS = ("count", "count_distinct", "row_number", "rank", "dense_rank", "tile")
+_PICKS = ("min", "max", "first", "last", "fill_down", "fill_up")
 _OF_NUMBERS = {
     "sum": exp.Sum,
     "avg": exp.Avg,
@@ -69,6 +71,14 @@ def measured(
         case "median":
             return exp.Median(this=_with_more_places(column, 1, function))
     return _OF_NUMBERS[function](this=number_in(column, function))
+
+
+def plain_type(function: str, rows: Relation, name: str | None) -> str | None:
+    """The type of a result that counts rows, or picks one of the column's values."""
+    if function in _COUNTS:
+        return "BIGINT"
+    column = rows.column(name) if name and function in _PICKS else None
+    return column.type if column and not column.is_empty else None
 
 
 def percentile(column: Column, percent: Decimal) -> exp.Expr:

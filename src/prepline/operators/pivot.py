@@ -8,10 +8,10 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.errors import PreplineError, TypeClash, about
-from prepline.operators.aggregate import grouped
+from prepline.operators.aggregate import grouped, grouped_columns
 from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachGroup, Everything, Rule
-from prepline.operators.measures import InOrder, Statistic, measured, only_where
+from prepline.operators.measures import InOrder, Statistic, measured, only_where, plain_type
 from prepline.operators.relation import Relation
 from prepline.operators.snippets import (
     aliased,
@@ -101,10 +101,11 @@ class Pivot(Operator):
             cells = [self._looked_up(wanted) for wanted in key.wanted]
         if self.fill is not None:
             with about(setting="fill"):
-                type = node.bind(rows.select(cell.copy()))[0].type
-                filler, type = value_for(node, Column(self.values_from or "", type), self.fill)
+                given = node.bind(rows.select(cell.copy()))[0].type
+                filler, filled = value_for(node, Column(self.values_from or "", given), self.fill)
             cells = [
-                snippet("coalesce($a, $b)", a=trees.cast(value, type), b=filler) for value in cells
+                snippet("coalesce($a, $b)", a=trees.cast(value, filled), b=filler)
+                for value in cells
             ]
         columns = aliased({self.prefix + n: c for n, c in zip(names, cells, strict=True)})
         query, order = grouped(rows, self.group_by, columns if is_narrow else [])
@@ -112,13 +113,17 @@ class Pivot(Operator):
             query = self._from_lists(query, rows, key, cell, columns)
         guards = []
         if self.names and self.other_names == "fail":
-            guards.append(self._no_other_names(rows, key.is_listed()))
+            guards.append(self._no_other_names(rows, key.is_listed(), is_narrow=is_narrow))
         if self.function is None:
             is_used = key.is_listed() if self.other_names == "ignore" and names else exp.true()
             guards.append(self._one_value_each(rows, is_used))
         copied = self.values_from if self.function in (None, "first", "last") else None
         doubts = doubts_of(rows, {self.prefix + name: copied for name in names})
-        return Built(query, order, tuple(guards), doubts=doubts)
+        type = plain_type(self.function or "first", rows, self.values_from)
+        types = [(self.prefix + name, type) for name in names]
+        is_plain = is_narrow and self.fill is None
+        known = grouped_columns(rows, self.group_by, types) if is_plain else []
+        return Built(query, order, tuple(guards), doubts=doubts, columns=known)
 
     def _looked_up(self, wanted: exp.Expr) -> exp.Expr:
         template: LiteralString = "list_extract($cells, list_position($names, $wanted))"
@@ -168,15 +173,17 @@ class Pivot(Operator):
         with about(setting="values_from"):
             return measured(self.function or "count", column, rows.order)
 
-    def _no_other_names(self, rows: Relation, is_listed: exp.Expr) -> Guard:
+    def _no_other_names(self, rows: Relation, is_listed: exp.Expr, *, is_narrow: bool) -> Guard:
         query = rows.select(as_text(trees.column(self.names_from)))
+        is_other = trees.negated(is_listed)
         return Guard(
-            query.where(trees.negated(is_listed.copy())),
+            query.where(is_other, copy=False),
             lambda row: (
                 f'"{self.names_from}" holds "{_UNSPELLABLE.get(row[0], row[0])}", which is not '
                 "among the names. Add it, or set `other_names: ignore` to leave such rows out."
             ),
             "names",
+            sign=is_other if is_narrow else None,
         )
 
     def _one_value_each(self, rows: Relation, is_used: exp.Expr) -> Guard:
@@ -192,8 +199,10 @@ class Pivot(Operator):
                 "Choose a function, such as sum or first, or group by more columns."
             )
 
-        query = rows.select(count, *map(as_text, keys)).where(is_used).group_by(*keys)
-        return Guard(query.having(snippet("$count > 1", count=count)), explain, "function")
+        query = rows.select(count, *map(as_text, keys)).where(is_used, copy=False)
+        is_crowded = snippet("$count > 1", count=count)
+        query.group_by(*keys, copy=False).having(is_crowded, copy=False)
+        return Guard(query, explain, "function")
 
 
 @dataclass(frozen=True)

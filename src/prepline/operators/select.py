@@ -154,7 +154,7 @@ class Select(Operator):
 
             text = trees.cast(trees.column(name), "VARCHAR")
             query = rows.select(text).where(misfit, copy=False)
-            return Guard(query, explain, f"types.{name}")
+            return Guard(query, explain, f"types.{name}", sign=misfit)
 
         return tuple(
             guard(name, conversion, conversion.misfit)

@@ -75,10 +75,12 @@ def unchanged(rows: Relation) -> dict[str, exp.Expr]:
     return {name: trees.column(name) for name in rows.names}
 
 
-def typed(rows: Relation, names: Iterable[str], types: Mapping[str, str]) -> list[Column]:
-    """For `Built.columns`: those with these names, of which `types` has the computed ones."""
-    visible = (Column(name, types[name]) if name in types else rows.column(name) for name in names)
-    return [*visible, *rows.hidden]
+def typed(rows: Relation, names: Iterable[str], types: Mapping[str, str | None]) -> list[Column]:
+    """For `Built.columns`. `types` has those that are computed, and None asks the engine."""
+    made = {name: Column(name, type) for name, type in types.items() if type}
+    if len(made) < len(types):
+        return []
+    return [*(made.get(name) or rows.column(name) for name in names), *rows.hidden]
 
 
 def aliased(columns: Mapping[str, exp.Expr]) -> list[exp.Expr]:

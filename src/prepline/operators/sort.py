@@ -5,6 +5,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from prepline import trees
+from prepline.columns import Column
 from prepline.errors import about
 from prepline.expressions.scope import require_orderable
 from prepline.operators.base import Built, Context, Operator
@@ -71,7 +72,9 @@ class Sort(Operator):
             for had in (True, False)
         )
         order = _SortOrder(tuple(keys), node=node.name, copies=tuple((old | copies).items()))
-        return Built(rows.select(exp.Star(replace=again), *new), order)
+        added = (Column(name, rows.column(c).type) for c, name in copies.items() if c not in old)
+        query = rows.select(exp.Star(replace=again), *new)
+        return Built(query, order, columns=[*rows.every_column, *added])
 
 
 def _copies_in(rows: Relation) -> dict[str, str]:

@@ -163,13 +163,15 @@ class Split(Operator, WithChoices):
     def _has_room(self, split: exp.Select) -> Guard:
         room, count = len(self._new_names), snippet("len($parts)", parts=working("parts"))
         query = trees.select([as_text(trees.column(self.column)), count], split.copy())
+        has_more = snippet("$count > $room", count=count, room=room)
         return Guard(
-            query.where(snippet("$count > $room", count=count, room=room), copy=False),
+            query.where(has_more, copy=False),
             lambda row: (
                 f'"{row[0]}" in "{self.column}" has {row[1]} parts, but there is room for {room}. '
                 "Name more columns, split to rows, or set `keep_original: true`."
             ),
             "into",
+            sign=has_more,
         )
 
 

@@ -88,13 +88,14 @@ def _one_of(values: list[exp.Expr], number: exp.Column, first: int = 1) -> exp.E
 
 
 def _fits_a_float(rows: Relation, column: Column) -> Guard:
-    value = trees.column(column.name)
+    changes = changes_as_a_float(column)
     return Guard(
-        rows.select(value).where(changes_as_a_float(column), copy=False),
+        rows.select(trees.column(column.name)).where(changes, copy=False),
         lambda row: (
             f'another column is a float, and a float would round {row[0]} of "{column.name}". '
             "Make them all decimal first, or set `as_text: true`."
         ),
+        sign=changes,
     )
 
 

@@ -10,7 +10,7 @@ from prepline.errors import about, each
 from prepline.operators.base import Built, Context, Operator
 from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, Rule
-from prepline.operators.measures import Statistic, measured, number_in
+from prepline.operators.measures import Statistic, measured, number_in, plain_type
 from prepline.operators.relation import Order, OrderKey, Relation
 from prepline.operators.snippets import (
     aliased,
@@ -18,6 +18,7 @@ from prepline.operators.snippets import (
     listed,
     require_new,
     snippet,
+    typed,
     unchanged,
     value_for,
 )
@@ -199,14 +200,16 @@ class Window(Operator):
 
         values = each(enumerate(self.measures, 1), built)
         columns, order = unchanged(rows) | dict(zip(names, values, strict=True)), rows.order
+        types = {m.name: plain_type(m.function, rows, m.column) for m in self.measures}
         # Rows that were the same in every column may be so no longer, and then need an order.
         if POSITION not in order.columns and any(m.tells_ties_apart for m in self.measures):
             (name,) = order.fresh_names(1)
-            columns[name] = groups.along(exp.RowNumber())
+            columns[name], types[name] = groups.along(exp.RowNumber()), "BIGINT"
             order = replace(order, keys=(*order.keys, OrderKey(name)))
         copied = (m for m in self.measures if m.function in get_args(OtherRow))
         doubts = doubts_of(rows, {m.name: m.column for m in copied})
-        return Built(rows.keeping_order(*aliased(columns)), order, doubts=doubts)
+        query = rows.keeping_order(*aliased(columns))
+        return Built(query, order, doubts=doubts, columns=typed(rows, columns, types))
 
 
 OPERATOR = Window

@@ -24,6 +24,7 @@ from prepline.runs.engines import ENGINES, RunEngine, chosen, opened
 from prepline.runs.outputs import Destination, destinations, output_names
 from prepline.runs.result import OutputResult, Progress, RunResult
 from prepline.runs.staging import Stager
+from prepline.runs.watching import watched
 
 __all__ = ["ENGINES", "run"]
 
@@ -115,6 +116,8 @@ class _Run:
         sides, notices = side_steps(plan, ends) if self._until is None else ([], [])
         refuse_stand_ins([*ends, *sides])
         self._engine.prepare(plan, ends, sides)
+        # The guards that can wait are checked as each output's rows are read.
+        ends = [watched(end, plan.workspace) for end in ends]
         notices = [*plan.executor.notices(*ends, *sides), *notices]
         if not ends:
             notices.append(
