@@ -71,10 +71,12 @@ def test_exact_is_equal_and_subset_is_contained():
     assert min(seen[fidelity] for fidelity in ("exact", "subset", "partial")) > 10
 
 
-def test_also_for_groups_of_joined_rows():
+@pytest.mark.parametrize("whole_below_bytes", [0, 45])
+def test_also_for_groups_of_joined_rows(monkeypatch, whole_below_bytes):
+    monkeypatch.setattr(first, "READ_WHOLE_BELOW_BYTES", whole_below_bytes)
     seen = Counter()
 
-    @settings(max_examples=25, phases=[Phase.generate])
+    @settings(max_examples=18, phases=[Phase.generate])
     @given(flows(["join", "join", "aggregate", "window"]))
     def check(case):
         check_against_the_run(case, "auto", 1000, seen)

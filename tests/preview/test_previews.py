@@ -10,6 +10,7 @@ import prepline
 from prepline.engines import scratch
 from prepline.engines.jobs import Job
 from prepline.errors import Cancelled
+from prepline.preview import first as first_look
 
 ROWS = 400_000
 LARGE = """
@@ -72,6 +73,20 @@ def test_a_join_shows_a_page_of_real_rows_and_then_the_exact_answer(previewer, l
     assert (exact.fidelity, exact.row_count, exact.next) == ("exact", ROWS // 2, "nothing")
     assert exact.table == first.table
     assert exact.port_counts == {"": ROWS // 2, "left_unmatched": 0, "right_unmatched": 0}
+
+
+@pytest.mark.parametrize("lines", ["lines.parquet", "few.csv"])
+def test_a_left_join_waits_for_slow_matches_instead_of_showing_no_rows(
+    previewer, large, folder, monkeypatch, lines
+):
+    monkeypatch.setattr(first_look, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(first_look, "HEAD_ROWS", (10_000, 20_000))
+    folder.write("few.csv", "ord,qty\n7,1\n-1,1\n")
+    large.data["nodes"]["lines"]["path"] = lines
+    first, *_, exact = previewer.answers(large.changed(large.data), "joined")
+    assert (first.fidelity, first.next, first.why_empty) == ("subset", "computing", None)
+    assert first.table.num_rows
+    assert first.table == exact.table
 
 
 def test_small_groups_are_read_whole_and_large_ones_are_an_estimate(previewer, large):

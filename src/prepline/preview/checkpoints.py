@@ -3,6 +3,7 @@
 import threading
 from contextlib import suppress
 
+from prepline.connectors.source import Source
 from prepline.engines.duckdb import BYTES_IN_A_CELL
 from prepline.errors import PreplineError
 from prepline.plan.execute import attempt
@@ -61,10 +62,14 @@ def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
                 plan.executor.keep(other)
 
 
+def needs_copy(source: Source) -> bool:
+    return source.is_text and source.size > COPY_TEXT_ABOVE_BYTES
+
+
 def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | None:
     """Have a large text source copied into columns, which also checks all its types."""
-    source, budget = step.source, session.limits.disk_budget
-    if not source or not source.is_text or not COPY_TEXT_ABOVE_BYTES < source.size <= budget:
+    source = step.source
+    if not source or not needs_copy(source) or source.size > session.limits.disk_budget:
         return None
     if step.operator.checkpoint == "off" or session.find(step.whole_fingerprint):
         return None
@@ -72,5 +77,5 @@ def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | 
     def copy() -> None:
         attempt(lambda: _keep(session, plan, plan.with_cut(None).step(step.node), on_disk=True))
 
-    asked = session.slow_work.ask(step.whole_fingerprint, copy)
+    asked = session.copying.ask(step.whole_fingerprint, copy)
     return asked[0] if asked else None

@@ -6,7 +6,7 @@ from prepline import trees
 from prepline.operators.completeness import Everything, Matching
 from prepline.plan.builder import Builder
 from prepline.plan.planner import Plan
-from prepline.plan.step import Step
+from prepline.plan.step import Step, upstream
 from prepline.preview.fidelity import part_read
 
 
@@ -29,6 +29,18 @@ def why_empty(plan: Plan, step: Step) -> str:
     )
 
 
+def lacks_matches(plan: Plan, step: Step) -> bool:
+    """Whether an empty step is so only because an outer join's matches are not at hand."""
+    return any(map(_shows_only_matches, upstream([step]))) and _shows_only_matches(
+        _first_empty(plan, step)
+    )
+
+
+def _shows_only_matches(step: Step) -> bool:
+    rule = step.rule
+    return isinstance(rule, Matching) and rule != step.operator.rule(step.port)
+
+
 def _first_empty(plan: Plan, step: Step) -> Step:
     def is_empty(other: Step) -> bool:
         return not plan.executor.rows(other.relation.select(trees.number(1)).limit(1), other)
@@ -40,8 +52,9 @@ def _first_empty(plan: Plan, step: Step) -> Step:
         chain.reverse()
         step = chain[bisect_left(chain, True, hi=len(chain) - 1, key=is_empty)]
         needed = step.inputs if step is chain[0] else ()
-        if isinstance(step.rule, Matching) and not step.rule.keeps_matches_only:
-            needed = tuple(needed[side] for side in step.rule.drivers if needed)
+        rule = step.operator.rule(step.port)
+        if isinstance(rule, Matching) and not rule.keeps_matches_only:
+            needed = tuple(needed[side] for side in rule.drivers if needed)
         empty = next(filter(is_empty, needed), None)
         if empty is None:
             return step

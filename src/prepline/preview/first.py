@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from sqlglot import exp
@@ -38,8 +38,9 @@ class FirstLook:
         self._waits = waits  # build what is needed now, and leave nothing to the background
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self.pending: list[threading.Event] = []  # background work that would improve the answer
-        self.soon: list[threading.Event] = []  # the part of it that waits for no copy
+        self.soon: list[threading.Event] = []  # the part of it that is no copy
         self._sources: dict[str, Step] = {}
+        self._choices: dict[tuple[Step, bool], dict[str, Pin]] = {}
         self.sampled: set[str] = set()
         self.cut: set[str] = set()
 
@@ -89,40 +90,43 @@ class FirstLook:
 
     def pinned(self, plan: Plan, step: Step, rung: int = 0) -> tuple[Plan, Step]:
         """A step of `heads`, with pins in place of first rows wherever they are ready."""
-        heads = self.cut_sources(step)
-        pins = choose_pins(step, self._distinct, heads, wants_many=rung > 0)
+        pins = self._pins(step, wants_many=rung > 0)
         if not pins:
             return plan, step
+        needed = {*pins, *(pin.parent for pin in pins.values())}
+        heads = {s.node: s for s in upstream([step]) if s.source and s.node in needed}
         pinned = Pinned(self._session, self._plan, pins, heads, builds=self._waits)
-        if pinned.missing and self._ask_for_pins(pins, heads, pinned.missing):
+        if pinned.waiting and self._ask_for_pins(pins, heads, pinned.waiting):
             pinned = Pinned(self._session, self._plan, pins, heads, builds=False)
-
-        def cut(other: Step) -> Step:
-            return pinned.steps.get(other.name) or self._head(other, rung)
-
-        plan = self._with_cut(cut)
+        plan = self._with_cut(lambda other: pinned.steps.get(other.name) or self._head(other, rung))
         return plan, plan.step(step.name)
 
     def with_more_matches(self, step: Step) -> tuple[Plan, Step] | None:
         """Until the pins come: the same driving rows, against more rows of the other sources."""
         cut = self.cut_sources(step)
-        pins = choose_pins(step, self._distinct, cut, wants_many=True) if self.pending else {}
-        others = [cut[node] for node, pin in pins.items() if pin.parent != node]
-        if not others or not self._has_larger_heads(others):
+        pins = self._pins(step, wants_many=True) if self.pending else {}
+        others = {node: cut[node] for node, pin in pins.items() if pin.parent != node}
+        if not others or not self._has_larger_heads(list(others.values())):
             return None
-        names = {other.name for other in others}
-        plan = self._with_cut(lambda other: self._head(other, int(other.name in names)))
+        plan = self._with_cut(lambda other: self._head(other, int(other.node in others)))
         return plan, plan.step(step.name)
 
     def larger(self, step: Step) -> tuple[Plan, Step] | None:
         """The same step from more first rows, if they can be had in time."""
         cut = self.cut_sources(step)
-        if choose_pins(step, self._distinct, cut, wants_many=True).keys() == cut.keys():
-            return None  # whole groups drive it, and more first rows would give the same ones
+        if self._pins(step, wants_many=True).keys() == cut.keys():
+            return None  # no first rows drive it, so more of them would change nothing
         if not self._has_larger_heads(list(cut.values())):
             return None
         plan = self.heads(1)
         return self.pinned(plan, plan.step(step.name), 1)
+
+    def _pins(self, step: Step, *, wants_many: bool) -> dict[str, Pin]:
+        key = (step, wants_many)
+        if key not in self._choices:
+            cut = self.cut_sources(step)
+            self._choices[key] = choose_pins(step, self._distinct, cut, wants_many=wants_many)
+        return self._choices[key]
 
     def _has_larger_heads(self, heads: list[Step]) -> bool:
         keys = [fingerprint("first", s.whole_fingerprint, _head_size(s, 1)) for s in heads]
@@ -144,20 +148,22 @@ class FirstLook:
                 self.pending.append(copied)
 
     def _ask_for_pins(
-        self, pins: dict[str, Pin], heads: dict[str, Step], missing: list[str]
+        self, pins: dict[str, Pin], heads: dict[str, Step], waiting: Mapping[str, object]
     ) -> bool:
         """Whether the pins came in time."""
-        # Reading a text source for a pin costs as much as copying it, so the pin follows the copy.
-        # A database, though, is asked for just the pin's keys.
-        files = (heads[node] for node in pins if not (s := heads[node].source) or not s.read_at)
-        copies = [checkpoints.ask_for_copy(self._session, self._plan, head) for head in files]
+        session = self._session
+        sources = [(heads[node].source, heads[node].whole_fingerprint) for node in waiting]
+        scans_text = any(
+            s and checkpoints.needs_copy(s) and not session.find(k) for s, k in sources
+        )
+        is_slow = scans_text or any(source and source.read_at for source, _ in sources)
 
         def build() -> None:
-            Pinned(self._session, self._plan, pins, heads, builds=True)
+            Pinned(session, self._plan, pins, heads, builds=True)
 
-        worker = self._session.slow_work if any(copies) else self._session.quick_work
-        asked = worker.ask(fingerprint(missing, pins), build)
-        return self._in_time(asked, waits=not any(copies))
+        worker = session.slow_work if is_slow else session.quick_work
+        asked = worker.ask(fingerprint(waiting, pins), build)
+        return self._in_time(asked, waits=not scans_text)
 
     def _in_time(self, asked: tuple[threading.Event, bool] | None, *, waits: bool = True) -> bool:
         if asked is None:
@@ -166,7 +172,7 @@ class FirstLook:
         if waits and is_new and wait_for([done], self._deadline):
             return True
         self.pending.append(done)
-        self.soon += [done] if waits else []
+        self.soon.append(done)
         return False
 
     def _distinct(self, head: Step, column: str) -> int:

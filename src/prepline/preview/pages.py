@@ -9,6 +9,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.errors import Notice
 from prepline.operators.base import MAIN
+from prepline.operators.relation import Relation
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, fingerprint, upstream
 from prepline.preview import checkpoints
@@ -41,8 +42,7 @@ def _page_key(step_fingerprint: str, limit: int) -> str:
 
 def cut_answer(session: Session, plan: Plan, step: Step, limit: int, next: Next) -> Preview:
     """The page of a step whose sources were cut."""
-    query = step.relation.visible().limit(limit, copy=False)
-    table = plan.executor.page(query, step)
+    table = _first_page(plan, step, limit)
     is_provisional = any(
         other.source
         and not other.is_exact
@@ -63,7 +63,7 @@ def exact_answer(
     if first_page is not None:
         table = first_page
     elif bytes_read(step) < QUICK_TO_REPEAT_BYTES or step.operator.checkpoint == "off":
-        table = plan.executor.page(step.relation.visible().limit(limit, copy=False), step)
+        table = _first_page(plan, step, limit)
     else:
         table = _kept_page(session, plan, step, limit)
     if table.num_rows < limit:
@@ -80,6 +80,16 @@ def bytes_read(step: Step) -> int:
     return sum(other.source.size for other in upstream([step]) if other.source and not other.table)
 
 
+def _first_page(plan: Plan, step: Step, limit: int) -> "pa.Table":
+    return plan.executor.page(_shown(step.relation).limit(limit, copy=False), step)
+
+
+def _shown(rows: Relation) -> exp.Select:
+    """Like `visible`, in a tree that does not grow with the columns."""
+    hidden = [trees.column(column.name) for column in rows.hidden]
+    return rows.sorted(rows.select(exp.Star(except_=hidden)))
+
+
 def _kept_page(session: Session, plan: Plan, step: Step, limit: int) -> "pa.Table":
     rows, first = step.relation, step.relation.sorted(step.relation.all()).limit(limit, copy=False)
     page = session.table(
@@ -87,7 +97,7 @@ def _kept_page(session: Session, plan: Plan, step: Step, limit: int) -> "pa.Tabl
     )
     if page.rows < limit:  # the whole result, so a checkpoint at no cost
         session.table(step.fingerprint, lambda: page)
-    shown = rows.visible().from_(exp.to_table(page.sql), copy=False)
+    shown = _shown(rows).from_(exp.to_table(page.sql), copy=False)
     return session.workspace.engine.page(trees.to_sql(shown))
 
 

@@ -78,9 +78,12 @@ class _Chooser:
             leader = leaders.get(step)
             if isinstance(step.rule, Matching):
                 driver = max(step.rule.drivers, key=lambda s: self._weight(step.inputs[s], leader))
+                is_cut = any(s.node in self._cut for s in self._sources[step.inputs[driver]])
                 usable = [
                     (parent, child)
                     for parent, child in self._key_origins(step, step.rule, driver)
+                    # Where the driving rows are cut, a whole source has far more keys than they.
+                    if child[0].node in self._cut and (parent[0].node in self._cut) == is_cut
                     if child[0] is not root and child[0].node not in pins
                     if child[0].node not in lineage(parent[0].node, pins)
                 ]
@@ -120,7 +123,8 @@ class _Chooser:
         if rule.looks_back_only and step.inputs[0].completeness.level >= Level.PREFIX:
             return []  # the first rows serve it
         origins = filter(None, (self._origin(step.inputs[0], key) for key in rule.keys))
-        return [key for key in origins if self._distinct(*key) >= GROUP_COUNTS[-1]]
+        cut = (key for key in origins if key[0].node in self._cut)
+        return [key for key in cut if self._distinct(*key) >= GROUP_COUNTS[-1]]
 
     def _key_origins(
         self, step: Step, rule: Matching, driver: int
@@ -131,7 +135,7 @@ class _Chooser:
                 yield parent, child
 
     def _origin(self, step: Step, column: str) -> Origin | None:
-        """The column of a cut source that reaches this one unchanged."""
+        """The column of a source that reaches this one unchanged."""
         path: list[Origin] = []
         at: Origin | None = (step, column)
         while at and at not in self._origins and not at[0].source:
@@ -139,6 +143,6 @@ class _Chooser:
             origins = at[0].compiled.carried.get(at[1], []) if at[0].compiled else []
             given = (s for s in at[0].inputs if len(origins) == 1 and s.name == origins[0][0])
             at = next(((s, origins[0][1]) for s in given), None)
-        found = at and self._origins.get(at, at if at[0].node in self._cut else None)
+        found = at and self._origins.get(at, at)
         self._origins.update(dict.fromkeys(path, found))
         return found

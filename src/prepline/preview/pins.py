@@ -34,8 +34,8 @@ class Pinned:
     ) -> None:
         self._session, self._plan, self._pins, self._heads = session, plan, pins, heads
         self._builds = builds
-        self.missing: list[str] = []  # the keys of the pins that have yet to be built
-        self._waiting: set[str] = set()  # sources that wait for their pin, or for their parent's
+        # Sources that wait for their pin, with its key, or else for their parent's.
+        self.waiting: dict[str, str | None] = {}
         self.steps: dict[str, Step] = {}
         for node in sorted(heads, key=lambda node: len(lineage(node, pins))):
             self.steps[node] = self._with_keys(self._pinned(node) or heads[node])
@@ -54,8 +54,8 @@ class Pinned:
         pin, head = self._pins.get(node), self._heads[node]
         if pin is None:
             return None
-        if pin.parent != node and pin.parent in self._waiting:
-            self._waiting.add(node)
+        if pin.parent != node and pin.parent in self.waiting:
+            self.waiting[node] = None
             return None
         parent = head if pin.parent == node else self.steps[pin.parent]
         for count in pin.counts:
@@ -65,8 +65,7 @@ class Pinned:
                 continue
             table = self._session.find(key)
             if not table and not self._builds:
-                self.missing.append(key)
-                self._waiting.add(node)
+                self.waiting[node] = key
                 return None
             if table := table or self._build(key, head, pin, parent, count):
                 whole = frozenset({Keyed(pin.column, keys, is_whole=True)})
@@ -76,9 +75,8 @@ class Pinned:
     def _build(
         self, key: str, head: Step, pin: Pin, parent: Step, count: int | None
     ) -> Table | None:
-        assert parent.table
-        values = trees.column(pin.parent_column)
-        keys = trees.select([values], exp.to_table(parent.table.sql))
+        values, held = trees.column(pin.parent_column), self._plan.executor.keep(parent)
+        keys = trees.select([values], exp.to_table(held.sql))
         if count:
             first_seen = exp.Min(this=trees.column(POSITION))
             keys = keys.group_by(values.copy()).order_by(first_seen).limit(count)

@@ -13,6 +13,7 @@ from prepline.preview import checkpoints, pages
 from prepline.preview.answer import Next, Preview
 from prepline.preview.background import wait_for
 from prepline.preview.cuts import first_rows, sampled
+from prepline.preview.explain import lacks_matches
 from prepline.preview.fidelity import statement_of
 from prepline.preview.first import FirstLook
 from prepline.preview.session import Session
@@ -21,6 +22,7 @@ from prepline.preview.session import Session
 QUICK_TO_COUNT_BYTES = 20_000_000
 # How long the exact answer gives way to a pin that would fill a short page.
 SECONDS_FOR_BETTER_ROWS = 1.0
+MOST_EARLY_ANSWERS = 12  # a pin that the budget has no room for would be asked for again and again
 
 
 class Request:
@@ -102,7 +104,7 @@ class Request:
             yield from self._early_answers(look, plan, step)
             return self._next(step) == "on_request"
         if _can_give_first_rows(step):
-            step, first = self._first_answer(look, plan, step)
+            _, step, first = self._first_answer(look, plan, step)
             if self._is_final_page(step, first):
                 yield replace(first, next="nothing", statement=statement_of(step))
                 return True
@@ -117,28 +119,35 @@ class Request:
 
     def _early_answers(self, look: FirstLook, plan: Plan, step: Step) -> Iterator[Preview]:
         deadline = time.monotonic() + SECONDS_FOR_BETTER_ROWS
-        while True:
-            _, first = self._first_answer(look, plan, step)
+        for tries_left in reversed(range(MOST_EARLY_ANSWERS)):
+            plan, shown, first = self._first_answer(look, plan, step)
             look.ask_for_copies(step)
-            yield first
-            if first.next == "on_request":  # with no exact answer to come, any gain is worth it
-                has_more = look.pending and wait_for(look.pending[:1])
+            is_last_word = first.next == "on_request"
+            if self._limit and not first.table.num_rows and lacks_matches(plan, shown):
+                # The run keeps these rows whatever matches them, so an empty page would mislead.
+                has_more = tries_left and look.soon and wait_for(look.soon[:1])
+                if is_last_word and not has_more:
+                    yield pages.explained(plan, shown, first, self._limit)
             else:
-                has_more = self._is_short(first) and look.soon and wait_for(look.soon[:1], deadline)
+                yield pages.explained(plan, shown, first, self._limit)
+                if is_last_word:  # with no exact answer to come, any gain is worth it
+                    has_more = look.pending and wait_for(look.pending[:1])
+                else:
+                    is_worth_it = self._is_short(first) and look.soon
+                    has_more = is_worth_it and wait_for(look.soon[:1], deadline)
             if not has_more:
                 return
             look = self.look()
             plan = look.heads()
             step = plan.step(self._node)
 
-    def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Step, Preview]:
+    def _first_answer(self, look: FirstLook, plan: Plan, step: Step) -> tuple[Plan, Step, Preview]:
         plan, step, preview = self._fullest_page(look, plan, step)
         if step.is_exact:
-            return step, pages.exact_answer(self._session, plan, step, self._limit)
+            return plan, step, pages.exact_answer(self._session, plan, step, self._limit)
         if self._is_final_page(step, preview) and not preview.types_provisional:
             self._final_pages[step.whole_fingerprint] = preview
-        is_shown = self._scan == "auto" and not self._waits
-        return step, pages.explained(plan, step, preview, self._limit) if is_shown else preview
+        return plan, step, preview
 
     def _fullest_page(self, look: FirstLook, plan: Plan, heads: Step) -> tuple[Plan, Step, Preview]:
         """From more and more rows, until they fill a page."""

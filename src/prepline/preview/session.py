@@ -38,10 +38,10 @@ class Session:
         self.workspace = Workspace(
             project, time_zone, self.limits.memory_budget, is_for_previews=True
         )
-        # Apart, so that a pin of milliseconds does not queue behind a copy of minutes.
-        self.quick_work, self.slow_work = Background(), Background()
+        # Apart, so that work of milliseconds, seconds and minutes does not share one queue.
+        self.quick_work, self.slow_work, self.copying = Background(), Background(), Background()
         self.spare_work = Background()  # gives way to every new preview
-        self._workers = (self.quick_work, self.slow_work, self.spare_work)
+        self._workers = (self.quick_work, self.slow_work, self.copying, self.spare_work)
         self._now = datetime.now(UTC)
         self.close = weakref.finalize(self, _close, self._workers, self.workspace)
 

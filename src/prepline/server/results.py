@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -138,9 +139,13 @@ async def profile_cells(request: Request, result: TheResult, cells: Cells) -> Pr
 @router.post("/{key}/query-profile")
 @needs("runner")
 async def profile_query(
-    request: Request, result: TheResult, all_rows: bool = False
+    request: Request, result: TheResult, studio: TheStudio, user: TheUser, all_rows: bool = False
 ) -> QueryProfile:
-    return await while_wanted(request, lambda: query_profile(result, all_rows=all_rows))
+    found = await while_wanted(request, lambda: query_profile(result, all_rows=all_rows))
+    if user.may("editor"):
+        return found
+    plan = "Only editors see the engine's plan, since it names the server's folders."
+    return replace(found, sql=studio.project.without_folders(found.sql), plan=plan)
 
 
 class DownloadWanted(Columns):
