@@ -110,7 +110,8 @@ class Statement:
         while len(readers := self._readers[step.name]) == 1:
             table, reader = readers[0]
             query = table.parent.parent if isinstance(table.parent, exp.From) else None
-            if not isinstance(query, exp.Select) or query.args.get("joins") or table.alias:
+            is_as_it_is = not (table.alias or table.args.get("pivots"))
+            if not isinstance(query, exp.Select) or query.args.get("joins") or not is_as_it_is:
                 break
             if where := query.args.get("where"):
                 condition = where.this.unnest()

@@ -16,7 +16,7 @@ from prepline.operators.base import Display, Guard, Operator
 from prepline.operators.completeness import Completeness, Level, Rule
 from prepline.operators.relation import Relation
 from prepline.plan.outline import Outline
-from prepline.plan.usage import Origins, columns_carried, columns_read
+from prepline.plan.usage import Origins, columns_carried, columns_read, read_by_users_sql
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -68,7 +68,8 @@ class Compiled:
     def reads(self, wanted: Collection[str]) -> set[str]:
         key = frozenset(wanted)
         if key not in self._reads:
-            self._reads[key] = columns_read(self.query, key)
+            read = read_by_users_sql if self.outline.is_opaque else columns_read
+            self._reads[key] = read(self.query, key)
         return self._reads[key]
 
 
