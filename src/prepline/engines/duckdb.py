@@ -7,6 +7,7 @@ import time
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 BYTES_IN_A_CELL = 16  # an estimate; the engine's memory limit is the hard bound
 MOST_TYPES_REMEMBERED = 5000
 _types: dict[str, str] = {}
-_started: list[duckdb.DuckDBPyConnection] = []
+_started: list[Future[duckdb.DuckDBPyConnection]] = []
 _SETTINGS_OF_A_CONNECTION = (
     "enable_progress_bar",
     "enable_progress_bar_print",
@@ -69,19 +70,29 @@ class Table:
         self.used_at = time.monotonic()
 
 
-def _connect() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "autoload_known_extensions": False,
-            "python_enable_replacements": False,
-        }
-    )
+def _start() -> Future[duckdb.DuckDBPyConnection]:
+    """On another core, while this one goes on with what needs no engine."""
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+    }
+    started: Future[duckdb.DuckDBPyConnection] = Future()
+
+    def connect() -> None:
+        try:
+            started.set_result(duckdb.connect(config=config))
+        except BaseException as error:
+            started.set_exception(error)
+
+    # Not in a pool, which takes no work once the main thread has ended.
+    threading.Thread(target=connect).start()
+    return started
 
 
 def start_early() -> None:
-    """Start the next engine on another core, while this one goes on importing."""
-    threading.Thread(target=lambda: _started.append(_connect())).start()
+    """Start the next engine before there is a project for it."""
+    _started.append(_start())
 
 
 class DuckDB:
@@ -89,16 +100,17 @@ class DuckDB:
         self, project: Project, time_zone: str = "UTC", memory_limit: int | None = None
     ) -> None:
         limits = limits_of(project)
+        try:
+            self._started = _started.pop()
+        except IndexError:
+            self._started = _start()
         self._scratch = Scratch()
         self.scratch = self._scratch.path
         self._numbers = itertools.count(1)
         self._unused: list[tuple[str, Path | None]] = []
-        try:
-            self._database = _started.pop()
-        except IndexError:
-            self._database = _connect()
+        self._locking = threading.Lock()
         reach = (self.scratch, *project.reach)
-        settings = {
+        self._settings = {
             "TimeZone": _text(time_zone),
             "parquet_metadata_cache": "true",
             # Division by zero gives null only with both of these off.
@@ -113,7 +125,16 @@ class DuckDB:
             "enable_external_access": "false",
             "lock_configuration": "true",
         }
-        self.execute("; ".join(f"SET GLOBAL {key} = {value}" for key, value in settings.items()))
+
+    @property
+    def _database(self) -> duckdb.DuckDBPyConnection:
+        """It is set up and locked before its first query."""
+        database = self._started.result()
+        with self._locking:
+            if settings := self._settings.items():
+                database.execute("; ".join(f"SET GLOBAL {k} = {v}" for k, v in settings))
+                self._settings = {}
+        return database
 
     @contextmanager
     def connection(self, *, progress: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -210,7 +231,7 @@ class DuckDB:
                 file.unlink(missing_ok=True)
 
     def close(self) -> None:
-        self._database.close()
+        self._started.result().close()
         self._scratch.close()
 
 

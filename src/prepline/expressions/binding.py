@@ -43,7 +43,7 @@ def bind(
     """The tree without `$name`, `now()` and `today()`. `as_condition` builds a filter variable."""
     root = exp.Paren(this=tree)
     size = 0
-    for node in list(root.walk()):
+    for node in trees.nodes(root):
         if isinstance(node, exp.Placeholder):
             size += _bind_variable(node, values, as_condition, within)
         elif isinstance(node, exp.Parameter):

@@ -14,6 +14,7 @@ from prepline.expressions.scope import Scope, clash, require_orderable
 
 _EQUALITY = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ)
 _ORDERING = (exp.GT, exp.GTE, exp.LT, exp.LTE)
+_NO_OPERATIONS = {exp.Column, exp.Identifier, exp.Literal, exp.Paren, exp.DataType}
 _COMPARED_FAMILIES = {"text", "number", "date", "time", "boolean"}
 _MOST_DIGITS_IN_64_BITS = 18
 _TYPES_FOR_AN_EMPTY_COLUMN = ("DATE", "BIGINT", "VARCHAR", "VARCHAR[]")
@@ -24,7 +25,8 @@ def make_exact(tree: exp.Expr, scope: Scope) -> exp.Expr:
     # Inside a lambda there are names whose types only the engine knows.
     nodes = root.dfs(prune=lambda node: isinstance(node, exp.Lambda | exp.Comprehension))
     for node in reversed(list(nodes)):
-        make_node_exact(node, scope)
+        if type(node) not in _NO_OPERATIONS:
+            make_node_exact(node, scope)
     exact: exp.Expr = root.this.pop()
     return exact
 

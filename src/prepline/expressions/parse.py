@@ -61,7 +61,13 @@ def _parse(text: str) -> exp.Expr:
 
 
 def parse_expression(text: str) -> exp.Expr:
-    tree = parse_statement(text)
+    """The caller may change the tree."""
+    return _scalar(text).copy()
+
+
+@lru_cache(maxsize=4096)
+def _scalar(text: str) -> exp.Expr:
+    tree = _parse(text)
     for node in tree.walk():
         for kind, what in _NOT_SCALAR.items():
             if isinstance(node, kind):

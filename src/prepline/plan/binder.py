@@ -44,9 +44,10 @@ def _passed_on(outline: Outline, inputs: Sequence[Relation]) -> dict[int, Column
     """The outputs whose types are plain to see, by their `id`."""
     by_name = {rows.name: rows for rows in inputs}
     types: dict[tuple[str, str], str] = {}
-    sources = [node for node in outline.nodes if isinstance(node, exp.Table)]
+    clauses = (outline.query.args.get("from_"), *(outline.query.args.get("joins") or ()))
+    sources = [clause.this for clause in clauses if clause]
     for source in sources:
-        if rows := by_name.get(source.name):
+        if rows := by_name.get(_starred(source.unnest()) or ""):
             table = source.alias_or_name if len(sources) > 1 else ""
             types |= {(table, c.name): c.type for c in rows.every_column}
     # A query inside this one may have replaced a column.
