@@ -12,7 +12,9 @@ from producing import FLOW, ORDERS, eventually, held
 
 from prepline.project import Project
 from prepline.runs.production import dispatcher
+from prepline.runs.production.history import end
 from prepline.runs.production.leases import Lease
+from prepline.runs.production.records import Outcome
 from prepline.runs.production.schedules import ScheduleSettings
 from prepline.runs.production.service import Production
 from prepline.runs.state import State
@@ -46,7 +48,7 @@ def ended(production, id):
 
 
 def workers_of(folder):
-    """By their project, since the servers of other tests may have workers too."""
+    """By their project: the arguments of another test's fork server name that module too."""
     listed = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,args="], text=True)
     own = f"production.worker {folder.path.resolve()} "
     return [int(line.split()[0]) for line in listed.splitlines() if own in line]
@@ -121,3 +123,17 @@ def test_a_worker_yields_to_previews_and_is_killed_if_it_will_not_stop(
     found = production.history.get(run)
     assert (found.state, workers_of(folder)) == ("interrupted", [])
     assert found.problems[0].message == "the server stopped during this run."
+
+
+def test_a_worker_that_hangs_after_its_run_gives_up_its_place(
+    production, folder, target, monkeypatch
+):
+    monkeypatch.setattr(dispatcher, "SECONDS_TO_STOP", 0)
+    run = production.start("flow.yaml", "eve").id
+    with held(target), production:
+        [worker] = eventually(lambda: workers_of(folder))
+        with State(folder.path).transaction() as connection:  # so that it stops holding no lock
+            os.kill(worker, signal.SIGSTOP)
+            end(connection, run, "succeeded", Outcome())
+        eventually(lambda: not workers_of(folder))
+    assert production.history.get(run).state == "succeeded"

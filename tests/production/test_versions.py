@@ -143,9 +143,9 @@ def test_rolling_back_publishes_a_copy_and_withdrawing_stops_new_runs(production
 
     daily = production.schedules.add("flow.yaml", ScheduleSettings(name="d", cron="0 6 * * *"), "e")
     with pytest.raises(PreplineError, match="Pause or delete"):
-        versions.withdraw("flow.yaml")
+        versions.withdraw("flow.yaml", "eve")
     production.schedules.delete(daily.id, "eve")
-    versions.withdraw("flow.yaml")
+    versions.withdraw("flow.yaml", "eve")
     with pytest.raises(PreplineError, match="is not published"):
         production.start("flow.yaml", "eve")
 
@@ -161,3 +161,13 @@ def test_a_runners_text_is_judged_by_the_subflow_that_was_published(production, 
     part.unlink()
     with pytest.raises(PreplineError, match="can name any file"):
         require_confined(production.versions.flow("flow.yaml"), {"name": "salaries.csv"})
+
+
+def test_withdrawing_cancels_the_waiting_runs_but_not_those_of_the_draft(production, folder):
+    publish(production, folder.flow(FLOW, orders=ORDERS))
+    production.start("flow.yaml", "ann")
+    production.start_draft(folder.load(), "ann", {})
+    production.versions.withdraw("flow.yaml", "eve")
+    draft, published = production.history.find()
+    assert (draft.state, published.state) == ("queued", "cancelled")
+    assert published.problems[0].message == "eve withdrew its flow."

@@ -84,21 +84,23 @@ class Dispatcher:
             if (code := child.process.poll()) is not None:
                 self._bury(id, _sudden_end(code))
                 self._children.pop(id).lease.give_up()
-        for run in self._history.running():
-            if run.id in self._children:
-                self._keep_in_bounds(run, self._children[run.id])
+        running = {run.id: run for run in self._history.running()}
+        for id, child in self._children.items():
+            self._keep_in_bounds(running.get(id), child)
+        for id in running.keys() - self._children.keys():
             # The worker of an earlier server stops by itself, or finishes its commit.
-            elif not Lease(self._state, run.id, "worker").is_held:
-                self._bury(run.id, SERVER_STOPPED)
+            if not Lease(self._state, id, "worker").is_held:
+                self._bury(id, SERVER_STOPPED)
 
     def _bury(self, id: int, reason: str) -> None:
         """Does nothing to a run whose worker has recorded its end."""
         self._history.finish(id, "interrupted", Outcome.saying(reason))
         Lease(self._state, id, "worker").give_up()
 
-    def _keep_in_bounds(self, run: Run, child: _Child) -> None:
+    def _keep_in_bounds(self, run: Run | None, child: _Child) -> None:
+        """With no run, it has ended. A worker that then hangs would hold up the queue for good."""
         hours = self._settings.most_hours
-        if run.is_stopping:
+        if run is None or run.is_stopping:
             child.stopping_since = child.stopping_since or time.monotonic()
             if time.monotonic() - child.stopping_since > SECONDS_TO_STOP:
                 child.process.kill()

@@ -11,7 +11,8 @@ from pydantic import Field
 from prepline.errors import Notice, PreplineError
 from prepline.flow.document import Flow
 from prepline.project import Project
-from prepline.runs.production.records import NotFound, Record
+from prepline.runs.production.history import end
+from prepline.runs.production.records import NotFound, Outcome, Record
 from prepline.runs.production.snapshot import Snapshot, fixed
 from prepline.runs.state import State
 
@@ -79,13 +80,16 @@ class Versions:
             raise PreplineError(f"version {number} is the live one already.")
         return self._add(self.snapshot(flow, number), earlier.name, by, earlier.note, number)
 
-    def withdraw(self, flow: str) -> None:
-        """Nothing can start the flow until it is published again."""
+    def withdraw(self, flow: str, by: str) -> None:
+        """Nothing can start the flow until it is published again, so waiting runs are cancelled."""
         number = self.get(flow).number
         with self._state.transaction() as connection:
             _require_no_schedule(connection, flow)
             query = "UPDATE versions SET is_withdrawn = 1 WHERE flow = ? AND number = ?"
             connection.execute(query, [flow, number])
+            query = "SELECT id FROM runs WHERE flow = ? AND state = 'queued' AND draft IS NULL"
+            for (id,) in connection.execute(query, [flow]).fetchall():
+                end(connection, id, "cancelled", Outcome.saying(f"{by} withdrew its flow."))
 
     def _add(
         self, snapshot: Snapshot, name: str, by: str, note: str, restores: int | None = None

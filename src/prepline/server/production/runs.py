@@ -18,7 +18,7 @@ from prepline.runs.production.uploads import Upload
 from prepline.server.access import needs
 from prepline.server.context import TheStudio, TheUser, require_downloads, tried
 from prepline.server.messages import Message
-from prepline.server.production.context import FLOW, MOST_ID, PREFIX, Id, Kept, TheProduction
+from prepline.server.production.context import FLOW, MOST_ID, PREFIX, Id, TheProduction
 from prepline.server.uploads import fit_name
 
 router = APIRouter(prefix=PREFIX, tags=["Runs"])
@@ -27,7 +27,7 @@ BLOCK_BYTES = 1 << 20
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
 
-class NewRun(Kept):
+class NewRun(Message):
     flow: str = Field(description=FLOW, examples=["orders.flow.yaml"])
     variables: dict[str, Any] = Field(
         {},

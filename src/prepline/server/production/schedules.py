@@ -13,12 +13,12 @@ from prepline.runs.production.webhooks import webhook_names
 from prepline.server.access import needs
 from prepline.server.context import TheStudio, TheUser
 from prepline.server.messages import Message
-from prepline.server.production.context import FLOW, PREFIX, FlowPath, Id, Kept, TheProduction
+from prepline.server.production.context import FLOW, PREFIX, FlowPath, Id, TheProduction
 
 router = APIRouter(prefix=f"{PREFIX}/schedules", tags=["Schedules"])
 
 
-class NewSchedule(ScheduleSettings, Kept):
+class NewSchedule(ScheduleSettings):
     pass
 
 

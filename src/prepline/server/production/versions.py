@@ -15,7 +15,7 @@ from prepline.runs.production.versions import Version
 from prepline.server.access import needs
 from prepline.server.context import TheDocument, TheStudio, TheUser
 from prepline.server.messages import Message, TriedValues
-from prepline.server.production.context import MOST_ID, PREFIX, FlowPath, Id, Kept, TheProduction
+from prepline.server.production.context import MOST_ID, PREFIX, FlowPath, Id, TheProduction
 
 router = APIRouter(prefix=f"{PREFIX}/versions", tags=["Versions"])
 
@@ -24,7 +24,7 @@ class Versions(Message):
     versions: list[Version]
 
 
-class Publishing(Kept):
+class Publishing(Message):
     note: str = Field("", max_length=2000, description="What has changed, and why.")
     variables: TriedValues = Field(
         {}, description="They say which files to detect types from, and are not kept."
@@ -73,9 +73,9 @@ def roll_back(id: Id, flow: FlowPath, production: TheProduction, user: TheUser) 
 
 @router.delete("/live", status_code=204, summary="Withdraw a flow")
 @needs("editor")
-def withdraw(flow: FlowPath, production: TheProduction) -> None:
+def withdraw(flow: FlowPath, production: TheProduction, user: TheUser) -> None:
     """No new run can start until it is published again. Its versions and runs are kept."""
-    production.versions.withdraw(flow)
+    production.versions.withdraw(flow, user.name)
 
 
 @router.get("/differences", summary="Compare two versions")
