@@ -1,4 +1,4 @@
-"""Replacing a file so that it is always wholly old or wholly new."""
+"""Finding a user's files, and replacing one so that it is always wholly old or wholly new."""
 
 import os
 import shutil
@@ -7,6 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from prepline.errors import PreplineError
+
+NOT_SEARCHED = frozenset({"node_modules", "__pycache__", "venv", "site-packages"})
+
+
+def folders_under(top: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder that may hold a user's own files, with their names."""
+    for folder, folders, files in os.walk(top):
+        folders[:] = sorted(n for n in folders if n[0] != "." and n not in NOT_SEARCHED)
+        yield Path(folder), sorted(files)
 
 
 def staging_path(target: Path) -> Path:

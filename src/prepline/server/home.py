@@ -1,6 +1,5 @@
 """Routes of the home page: the project's flows, new ones and the examples."""
 
-import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
@@ -10,6 +9,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from prepline.errors import PreplineError
+from prepline.files import folders_under
 from prepline.flow.document import FORMAT_VERSION, SUFFIX, Flow
 from prepline.flow.edits.draft import plain_name, unused_name
 from prepline.project import Project
@@ -20,7 +20,6 @@ from prepline.server.messages import Message, Said
 router = APIRouter(prefix="/api")
 MOST_FLOWS = 500
 MOST_FOLDERS = 2_000
-_NOT_SEARCHED = ("node_modules", "__pycache__", "site-packages")
 
 
 class FlowEntry(Message):
@@ -89,12 +88,11 @@ def copy_example(body: Named, studio: TheStudio) -> Created:
 
 
 def _flow_files(project: Project) -> Iterator[Path]:
-    for folder, folders, files in islice(os.walk(project.root), MOST_FOLDERS):
-        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NOT_SEARCHED)
-        for name in sorted(files):
+    for folder, files in islice(folders_under(project.root), MOST_FOLDERS):
+        for name in files:
             if name.endswith(SUFFIX) or name == "flow.yaml":
                 try:
-                    path = project.resolve(Path(folder, name))
+                    path = project.resolve(folder / name)
                 except PreplineError:
                     continue
                 if path.is_file():

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -82,23 +82,13 @@ def pin_test(
 
     With `reduce`, rows that need too many source rows are computed afresh from a few of them.
     """
-    if previewer is None:
-        with Previewer() as own:
-            return pin_test(
-                flow,
-                node,
-                rows=rows,
-                name=name,
-                variables=variables,
-                reduce=reduce,
-                previewer=own,
-            )
 
     def work(plan: Plan, step: Step) -> Pinned:
         return _Pinning(flow, plan, step, name).pin(_numbered(plan, step, rows), not rows, reduce)
 
     _require_few(rows)
-    return previewer.examine(flow, node, work, variables=variables, scan="all")
+    with nullcontext(previewer) if previewer else Previewer() as own:
+        return own.examine(flow, node, work, variables=variables, scan="all")
 
 
 def pin_shown(result: Result, rows: range | None = None, *, reduce: bool = False) -> Pinned:

@@ -1,12 +1,11 @@
 """Where a flow's tests are: `sales.flow.yaml` has `sales.tests/NAME.test.yaml`."""
 
-import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from prepline.errors import PreplineError, unknown
+from prepline.files import folders_under
 from prepline.flow.document import SUFFIX as FLOW_SUFFIX
 from prepline.project import Project
 
@@ -15,7 +14,6 @@ FOLDER_SUFFIX = ".tests"
 LONGEST_NAME = 100
 _NAME = re.compile(r"\w[\w-]*( [\w-]+)*")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
-_NOT_SEARCHED = ("node_modules", "__pycache__", "site-packages")
 
 
 def folder_of(flow_file: Path) -> Path:
@@ -74,12 +72,10 @@ def _is_usable(name: str) -> bool:
     return is_short and bool(_NAME.fullmatch(name)) and not _RESERVED_ON_WINDOWS.fullmatch(name)
 
 
-def folders_under(top: Path) -> Iterator[Path]:
-    """Each folder of tests, whether or not its flow is there."""
-    for folder, folders, _ in os.walk(top):
-        folders[:] = sorted(n for n in folders if n[0] != "." and n not in _NOT_SEARCHED)
-        if folder.endswith(FOLDER_SUFFIX) and tests_in(Path(folder)):
-            yield Path(folder)
+def tests_under(top: Path) -> list[Path]:
+    """Whether or not their flows are there."""
+    folders = (folder for folder, _ in folders_under(top) if folder.name.endswith(FOLDER_SUFFIX))
+    return [test for folder in folders for test in tests_in(folder)]
 
 
 def orphans_beside(flow_file: Path) -> list[Path]:

@@ -81,7 +81,7 @@ def _found(target: Path, names: Collection[str]) -> dict[Path, list[Path]]:
     where = target.absolute()
     hints = []
     if where.is_dir():
-        tests = [test for f in places.folders_under(where) for test in places.tests_in(f)]
+        tests = places.tests_under(where)
     elif where.name.endswith(places.SUFFIX) and where.exists():
         tests = [where]
     else:

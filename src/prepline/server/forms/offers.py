@@ -1,8 +1,11 @@
 """What a node's form can offer from the project: files, sheets, tables, and what was detected."""
 
 import os
+from collections import Counter
 from contextlib import suppress
-from pathlib import Path
+from glob import has_magic
+from itertools import chain
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import Field
@@ -11,6 +14,7 @@ from prepline.connectors.databases import connection_names, table_names
 from prepline.connectors.readers.formats import format_of
 from prepline.connectors.source import Source
 from prepline.errors import PreplineError, plural
+from prepline.files import NOT_SEARCHED
 from prepline.flow.document import SUFFIX, Flow, load
 from prepline.flow.node import split_port
 from prepline.operators.select import Matching
@@ -25,11 +29,11 @@ from prepline.settings import as_written, validate
 
 MOST_FILES = 2_000
 MOST_FOLDERS = 500
-_DATA_SUFFIXES = (
+_FILE_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".tab", ".gz", ".parquet", ".json", ".jsonl", ".ndjson"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 )
-_NEVER_DATA = frozenset({"node_modules", "__pycache__", "venv", "site-packages"})
+_DATA_SUFFIXES = (*_FILE_SUFFIXES, ".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb")
 _DATABASES = ("sqlite", "duckdb", "postgres")
 _DELIMITED = ("csv", "tsv")
 # The settings that only some kinds of file or database have.
@@ -77,7 +81,7 @@ def data_files(
             break
         with suppress(OSError):
             for path in sorted(place.iterdir()):
-                if path.name.startswith(".") or path.name in _NEVER_DATA:
+                if path.name.startswith(".") or path.name in NOT_SEARCHED:
                     continue
                 if path.name.lower().endswith(endings) or (
                     endings is _DATA_SUFFIXES and (path / "_delta_log").is_dir()
@@ -110,19 +114,34 @@ def offers_for(
     kind = connections.get(connection)
     if kind != "postgres":
         kind = _format(path, settings)
-    if settings.get("type") == "source" and (source := _opened(flow, name, tried, previewer)):
+    is_source = settings.get("type") == "source"
+    if is_source and (source := _opened(flow, name, tried, previewer)):
         detected = as_written(getattr(source, "detected", {}))
         kind = detected.get("format", kind)
         offers.detected = [_worded(*item) for item in detected.items() if item[1] not in (None, {})]
         offers.columns = [ColumnInfo.of(column) for column in source.columns]
+    files = data_files(project, flow.folder)
     offers.choices = {
         "connection": [Choice(value=key, label=key) for key in connections],
-        "path": _as_choices(data_files(project, flow.folder)),
+        "path": _as_choices(_with_patterns(files) if is_source else files),
     } | _inside(kind, path, connection, project)
     offers.unused = [key for key, kinds in _ONLY_FOR.items() if kind not in kinds]
     offers.unused += _NOT_FOR_A_SERVER if kind == "postgres" else ()
     offers.unused += () if connections else ["connection"]
     return offers
+
+
+def _with_patterns(files: list[str]) -> list[str]:
+    """Before the files of one kind in a folder, the pattern that reads them all as one table."""
+
+    def pattern_of(name: str) -> str:
+        path = PurePosixPath(name)
+        is_stackable = path.suffix.lower() in _FILE_SUFFIXES and not has_magic(str(path.parent))
+        return f"{path.parent}/*{path.suffix}" if is_stackable and "/" in name else name
+
+    sizes = Counter(map(pattern_of, files))
+    offered = ([pattern_of(name)] * (sizes[pattern_of(name)] > 1) + [name] for name in files)
+    return list(dict.fromkeys(chain.from_iterable(offered)))
 
 
 def _matched(
