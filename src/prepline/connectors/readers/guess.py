@@ -9,6 +9,7 @@ from enum import IntEnum
 from itertools import accumulate
 
 from prepline.columns import EMPTY, MOST_DIGITS, WIDE_INTEGER
+from prepline.errors import Remedy
 from prepline.expressions import spellings as spelt
 from prepline.expressions.declared import decimal_type, timestamp_type, which_first, which_mark
 from prepline.expressions.reading import Reading, moment_pattern
@@ -31,6 +32,10 @@ _PLACEHOLDER = (
     "(?i:n[/.]?[adk][.]?|null|none|nil|nan|-?inf|unknown|missing|tb[acd]|[-–—?.*]+|#[a-z/0]+[!?]?)"  # noqa: RUF001
 )
 TEXT = Reading("VARCHAR")
+_EITHER_MARK = (
+    Remedy("Point marks decimals", {"decimal": "."}),
+    Remedy("Comma marks decimals", {"decimal": ","}),
+)
 
 
 class Origin(IntEnum):
@@ -65,6 +70,7 @@ class Guess:
     mark_shown: str | None = None
     leans: bool = False  # its decimal mark is up to other columns
     remark: str | None = None  # like `doubt`, but ordering the text is fine
+    remedies: tuple[Remedy, ...] = ()
 
 
 def is_number(text: str) -> bool:
@@ -108,7 +114,11 @@ def guess(name: str, counts: Counter[str], hints: Hints) -> Guess:
 
 def stray(name: str, value: str, among: str) -> Guess:
     """Text, because of one value."""
+    if value.strip(SPACES) == name:
+        way_out = "Leave such rows out with a filter, and then convert the column in a select."
+        return Guess(TEXT, f'"{name}" is text, because a row repeats the header. {way_out}')
     kind, setting = ("decimal", "decimal") if among == "number" else ("date", "date_format")
+    remedies = [Remedy("Keep as text", {"types": {name: "text"}})]
     ways_out = {
         True: f'If it is one, set types: {{"{name}": {kind}}} or {setting} on the source.',
         False: "To make such values null, convert the column in a select with on_error: blank.",
@@ -118,16 +128,34 @@ def stray(name: str, value: str, among: str) -> Guess:
             f'If it means no value, set null_values: ["{value}"] on the source, or convert the '
             "column in a select with on_error: blank."
         )
+        remedies.insert(0, Remedy(f'Read "{value}" as no value', {"null_values": [value]}))
     is_close = is_number(value) and "%" not in value if among == "number" else is_moment(value)
+    if is_close and among == "number":
+        remedies.insert(0, _as_numbers(name))
     return Guess(
         TEXT,
         f'"{name}" is text, because "{value[:80]}" is not a plain {among}. {ways_out[is_close]} '
         f'To keep it as text, set types: {{"{name}": text}}.',
+        remedies=tuple(remedies),
     )
 
 
-def _ambiguous(name: str, question: str, setting: str, while_like: str | None) -> Guess:
-    return Guess(Reading("VARCHAR", while_like), f'"{name}" is text, because {question}', setting)
+def _as_numbers(name: str) -> Remedy:
+    return Remedy("Read as numbers", {"types": {name: "decimal"}})
+
+
+def _either_order(value: str, year: str) -> tuple[Remedy, ...]:
+    if not (found := re.match(r"\d+([/.-])\d", value)):
+        return ()
+    orders = {"Day first": ("%d", "%m", year), "Month first": ("%m", "%d", year)}
+    return tuple(Remedy(label, {"date_format": found[1].join(o)}) for label, o in orders.items())
+
+
+def _ambiguous(
+    name: str, question: str, setting: str, while_like: str | None, remedies: tuple[Remedy, ...]
+) -> Guess:
+    doubt = f'"{name}" is text, because {question}'
+    return Guess(Reading("VARCHAR", while_like), doubt, setting, remedies=remedies)
 
 
 def _boolean(values: list[str]) -> Guess | None:
@@ -150,7 +178,9 @@ def _number(name: str, values: list[str], hints: Hints) -> Guess | None:
     if mark := _mark_of_file("," if _first(".*,.*", values) else ".", hints):
         return replace(_number_with(name, values, mark, hints), leans=True)
     unsure = _SIGN + any_of(spelt.EITHER_MARK, r"0|[1-9]\d*")
-    return replace(_ambiguous(name, which_mark(marked), "decimal", unsure), leans=True)
+    return replace(
+        _ambiguous(name, which_mark(marked), "decimal", unsure, _EITHER_MARK), leans=True
+    )
 
 
 def _mark_of_file(written: str, hints: Hints) -> str | None:
@@ -224,7 +254,9 @@ def _moment(name: str, values: list[str], hints: Hints) -> Guess | None:
         left = others
     if not given and _all(spelt.EITHER_FIRST, left):
         still = any_of(spelt.EITHER_FIRST, _ISO_MOMENT)
-        return _ambiguous(name, which_first(left[0]), "date_format", still)
+        return _ambiguous(
+            name, which_first(left[0]), "date_format", still, _either_order(left[0], "%Y")
+        )
     return stray(name, _first(spelt.ONLY_MONTH_FIRST, left) or left[0], "date")
 
 
@@ -294,10 +326,11 @@ def _text(name: str, counts: Counter[str], values: list[str], hints: Hints) -> G
         return Guess(Reading("VARCHAR", _PLACEHOLDER))
     if hints.origin is Origin.QUOTED and _all(_ANY_NUMBER, values):
         way_out = f'To read them as numbers, set types: {{"{name}": decimal}}.'
-        return Guess(TEXT, remark=f'"{name}" is text, because its numbers are in quotes. {way_out}')
+        remark = f'"{name}" is text, because its numbers are in quotes. {way_out}'
+        return Guess(TEXT, remark=remark, remedies=(_as_numbers(name),))
     if _all(spelt.SHORT_YEAR, values):
         question = f'"{values[0]}" has a short year. Set date_format, such as "%d/%m/%y".'
-        return _ambiguous(name, question, "date_format", None)
+        return _ambiguous(name, question, "date_format", None, _either_order(values[0], "%y"))
     if _all(rf"\d+|{_CODE}|{_ADDRESS}|{_PLACEHOLDER}", values) and _has_codes(counts, values):
         return Guess(TEXT)
     marks = hints.known_mark or ".,"
@@ -310,6 +343,8 @@ def _text(name: str, counts: Counter[str], values: list[str], hints: Hints) -> G
         )
     if _is_mostly(_is_dated, counts):
         return stray(name, next(v for v in values if not _is_dated(v)), "date")
+    if _is_mostly(matcher(spelt.SHORT_YEAR), counts):
+        return stray(name, next(v for v in values if not matcher(spelt.SHORT_YEAR)(v)), "date")
     return Guess(TEXT)
 
 

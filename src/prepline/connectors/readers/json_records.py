@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from prepline.connectors.readers.text import Text
-from prepline.errors import Notice, PreplineError, unknown
+from prepline.errors import Notice, PreplineError, Remedy, unknown
 
 # Where programs put the records of an answer that also has a count, a link or the like.
 USUAL_HOLDERS = ("data", "records", "results", "rows", "value")
@@ -102,7 +102,8 @@ class Records:
             if found:
                 choices = " or ".join(f"records: {key}" for key in found[:3])
                 message = f"{self._text.file} is one row. For a row for each item of a list, set "
-                self.notices.append(Notice(f"{message}{choices}.", "records"))
+                remedies = tuple(Remedy(f'Read "{key}"', {"records": key}) for key in found[:3])
+                self.notices.append(Notice(f"{message}{choices}.", "records", remedies=remedies))
             return [value]
         ((key, items),) = holders
         others = ", ".join(f'"{other}"' for other, _ in pairs if other != key)

@@ -5,7 +5,9 @@ not fit; `settle` then finds such values, and the next opening has the wider typ
 """
 
 import hashlib
+import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +22,7 @@ from prepline.connectors.readers.parts import Part, each_of, failure
 from prepline.connectors.readers.settings import ReadSettings
 from prepline.connectors.readers.settling import Knowledge
 from prepline.connectors.source import Source
-from prepline.errors import Notice
+from prepline.errors import Notice, plural
 from prepline.expressions.reading import Reading, case
 from prepline.expressions.spellings import DAY_FIRST_FORMATS, MONTH_FIRST_FORMATS
 
@@ -63,7 +65,7 @@ class TextSource(Source):
         self.notices = self._notices()
 
     def _notices(self) -> tuple[Notice, ...]:
-        about_files = [notice for part in self.parts for notice in part.notices]
+        about_files = _said_once(self.parts)
         about_files += [
             Notice(f'"{own}" in {part.file} is read as the column "{name}".')
             for part in self.parts
@@ -150,6 +152,25 @@ class TextSource(Source):
         known = known.widened_by_first_rows(columns) or known.settled(columns)
         self._newest.source = source = TextSource(known, self._newest)
         return source.identity != self.identity
+
+
+def _said_once(parts: Sequence[Part]) -> list[Notice]:
+    """One notice for what holds in many files, apart from its counts and places."""
+    alike: dict[str, list[tuple[str, Notice]]] = {}
+    for part in parts:
+        for notice in part.notices:
+            gist = re.sub(r"\d[\d,]*|(?<=row)s\b", "", notice.message.replace(str(part.file), ""))
+            alike.setdefault(gist, []).append((str(part.file), notice))
+    said = []
+    for found in alike.values():
+        (_, first), *others = found
+        if len(others) < 2:
+            said += [notice for _, notice in found]
+            continue
+        files = ", ".join(file for file, _ in others[:3])
+        more = f" and {plural(len(others) - 3, 'more file')}" if len(others) > 3 else ""
+        said.append(replace(first, message=f"{first.message} Likewise in {files}{more}."))
+    return said
 
 
 def _first_few(notices: Sequence[Notice]) -> list[Notice]:

@@ -152,7 +152,8 @@ class Verdicts:
                 found = [Guess(TEXT, doubt)]
         said = next((one for one in found if one.doubt or one.remark), None)
         if said:
-            self.notices.append(Notice(said.doubt or said.remark or "", said.setting))
+            words = said.doubt or said.remark or ""
+            self.notices.append(Notice(words, said.setting, remedies=said.remedies))
         return Column(name, type or "VARCHAR", said.doubt if said else None)
 
     def _pending(self, key: Key) -> Reading:
