@@ -1,11 +1,20 @@
 """A text file's unused columns are not read, so no column that a query does use may be missed."""
 
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
 import duckdb
 import pytest
+from hypothesis import Phase, given, settings
+from preview.random_flows import flows, lay_out
+from support import Folder
 
 import prepline
-from prepline.plan.planner import Plan, open_project, values_of
+from prepline import trees
+from prepline.plan.planner import Plan, values_of
 from prepline.plan.workspace import Workspace
+from prepline.project import Project
 
 ROWS = "a,c,d\n1,9,5\n2,7,5\n3,8,6\n"
 QUERIES = [
@@ -36,6 +45,12 @@ QUERIES = [
     "SELECT b FROM s UNPIVOT (b FOR name IN (a, c))",
     "SELECT count(*) AS b FROM (SELECT a, d FROM s GROUP BY ALL)",
 ]
+
+
+@contextmanager
+def planned(flow):
+    with Workspace(Project.at(flow.folder)) as workspace:
+        yield Plan(workspace, flow, values_of(flow, {}))
 
 
 def flow_of(folder, query, kept="b"):
@@ -74,10 +89,28 @@ def test_a_users_query_gets_every_column_that_it_reaches(folder, query):
     ],
 )
 def test_a_plain_query_leaves_the_other_columns_unread(folder, query, kept, read):
-    flow = flow_of(folder, query, kept)
-    project, given = open_project(flow, {})
-    with Workspace(project) as workspace:
-        plan = Plan(workspace, flow, values_of(flow, given))
+    with planned(flow_of(folder, query, kept)) as plan:
         step = plan.step("kept")
         statement = plan.executor.statement(step.relation.visible(ordered=False), step)
         assert statement.used(plan.step("s")) == list(read)
+
+
+def test_a_column_alone_is_as_it_is_among_all_the_others():
+    @settings(max_examples=15, phases=[Phase.generate])
+    @given(flows())
+    def check(case):
+        files, nodes, ports = case
+        with tempfile.TemporaryDirectory() as name:
+            folder = Folder(Path(name))
+            lay_out(folder, files, ports)
+            flow = prepline.Flow({"prepline": 1, "nodes": nodes}, folder.path / "flow.yaml")
+            with planned(flow) as plan:
+                for step in map(plan.step, ports):
+                    rows = step.relation
+                    whole = plan.executor.rows(rows.visible(), step)
+                    for place, column in enumerate(rows.names):
+                        alone = rows.sorted(rows.select(trees.column(column)))
+                        assert plan.executor.rows(alone, step) == [(row[place],) for row in whole]
+                    assert plan.executor.count(step) == len(whole)
+
+    check()

@@ -82,7 +82,7 @@ def _start() -> Future[duckdb.DuckDBPyConnection]:
     def connect() -> None:
         try:
             started.set_result(duckdb.connect(config=config))
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001 - raised by whoever waits for it
             started.set_exception(error)
 
     # Not in a pool, which takes no work once the main thread has ended.
