@@ -151,7 +151,10 @@ def validate(model: type[Parsed], data: object, within: Location = ()) -> Parsed
         for details in error.errors():
             location = _real_location(details, data)
             setting = setting_name((*within, *location))
-            problem = PreplineError(_wording(details, location, parts), setting=setting or None)
+            words = _wording(details, location, parts)
+            if details["input"] is None and details["type"] in ("extra_forbidden", "string_type"):
+                words += " Inside { }, a comma ends a value, so text that holds one needs quotes."
+            problem = PreplineError(words, setting=setting or None)
             found.setdefault(setting, problem)  # a union reports once for each of its choices
         raise Problems(found.values()) from None
 
@@ -184,7 +187,11 @@ def _wording(
         case "value_error":
             return str(details["ctx"]["error"])
         case "model_type" | "dict_type":
-            return f"this should be a mapping, such as {{name: value}}, not {given!r}."
+            models = [a for a, _, at in parts if at == location and _is_model(a)]
+            fields = models[0].model_fields.items() if models else ()
+            needed = [f"{one.alias or key}: ..." for key, one in fields if one.is_required()]
+            example = ", ".join(needed) or "name: value"
+            return f"this should be a mapping, such as {{{example}}}, not {given!r}."
         case "list_type":
             return f"this should be a list, such as [a, b], not {given!r}."
         case "too_short" | "string_too_short":

@@ -8,6 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from prepline.errors import PreplineError
+from prepline.expressions.mistakes import SPACED_NAMES, about_syntax
 
 _NOT_SCALAR: dict[type[exp.Expr], str] = {
     exp.Query: "a subquery. Use a join or a sql node",
@@ -18,7 +19,7 @@ _NOT_SCALAR: dict[type[exp.Expr], str] = {
     exp.Star: "a *. Name each column",
     exp.Columns: "COLUMNS(). Name each column",
     exp.PositionalColumn: "a column number. Name the column",
-    exp.Alias: "AS, or two names in a row. Put a name with spaces in double quotes",
+    exp.Alias: f"AS, or two names in a row. {SPACED_NAMES}",
 }
 # These bind SQL given as text, which can read any file, or read, change or stall the engine itself.
 _NOT_ABOUT_ROWS = {"json_serialize_plan", "pg_get_viewdef", "pg_get_constraintdef", "write_log"}
@@ -99,7 +100,8 @@ def _syntax_error(text: str, error: ParseError) -> PreplineError:
     cause = re.split(r" but got |\. ", cause)[0].replace("Invalid expression / ", "")
     lines_before = text.splitlines(keepends=True)[: (details.get("line") or 1) - 1]
     end = sum(map(len, lines_before)) + (details.get("col") or 0)
+    advice = "" if re.search(r"(?i)\bselect\b", text) else about_syntax(text)
     return PreplineError(
-        f'cannot read {_quoted(text)}: {cause[:1].lower()}{cause[1:]} near "{near}".',
+        f'cannot read {_quoted(text)}: {cause[:1].lower()}{cause[1:]} near "{near}".{advice}',
         span=(max(end - len(near), 0), end) if near else None,
     )

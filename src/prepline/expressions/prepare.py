@@ -1,14 +1,17 @@
 """A user's expression, from its text to a checked tree for the engine."""
 
+import re
+
 from sqlglot import exp
 
 from prepline import trees
 from prepline.columns import EMPTY, kind_of
 from prepline.engines.duckdb import EngineError
-from prepline.errors import PreplineError, TypeClash, each
+from prepline.errors import MissingColumn, PreplineError, TypeClash, each
 from prepline.expressions.binding import bind, variable_literal
 from prepline.expressions.conditions import filter_variable_condition
 from prepline.expressions.exactness import make_exact
+from prepline.expressions.mistakes import FROM_JSON, about_function, about_types
 from prepline.expressions.parse import parse_expression, span_of
 from prepline.expressions.scope import Scope, Typed
 from prepline.expressions.variables import TODAY
@@ -20,6 +23,8 @@ def prepare(text: str, scope: Scope) -> Typed:
     )
     root = exp.Paren(this=tree)
     each(list(root.find_all(exp.Column)), lambda node: _resolve(node, scope))
+    for node in root.find_all(exp.Bracket):
+        _refuse_a_key_of_text(node, scope)
     try:
         exact = make_exact(root.this.pop(), scope)
         return Typed(exact, scope.type_of(exact))
@@ -48,7 +53,19 @@ def _resolve(node: exp.Column, scope: Scope) -> None:
     elif not scope.find(name) and (outer := scope.find(parts[0])):
         node.replace(exp.Dot.build([trees.column(outer.name), *map(trees.name, parts[1:])]))
     else:
-        node.replace(trees.column(scope.column(name, span_of(node)).name))
+        try:
+            node.replace(trees.column(scope.column(name, span_of(node)).name))
+        except MissingColumn as error:
+            if node.this.args.get("quoted"):
+                error.message += f" If it is text, put it in single quotes: '{name}'."
+            raise
+
+
+def _refuse_a_key_of_text(node: exp.Bracket, scope: Scope) -> None:
+    """The engine would take the key for a position, and fail only once it meets a row."""
+    column = scope.column_of(node.this)
+    if column and column.kind == "text" and any(key.is_string for key in node.expressions):
+        raise TypeClash(f'"{column.name}" is text, which has no keys.{FROM_JSON}')
 
 
 def _is_bound_in_a_list_comprehension(node: exp.Expr, name: str) -> bool:
@@ -70,11 +87,12 @@ def _explained(text: str, error: EngineError, tree: exp.Expr, scope: Scope) -> P
         calls = (
             call
             for call in tree.find_all(exp.Anonymous)
-            if call.name.lower() in error.message.lower()
+            if re.search(rf'(?i)name "?{re.escape(call.name)}\b', error.message)
         )
-        where = next((call.meta for call in calls if "start" in call.meta), None)
+        call = next(calls, None)
+        where = call.meta if call and "start" in call.meta else None
         return PreplineError(
-            f"`{text}`: {error.message}",
+            f"`{text}`: {about_function(call.name) if call else error.message}",
             span=(where and (where["start"], where["end"] + 1)) or None,
         )
     used = dict.fromkeys(
@@ -82,5 +100,5 @@ def _explained(text: str, error: EngineError, tree: exp.Expr, scope: Scope) -> P
     )
     kinds = ", ".join(f'"{column.name}" is {column.kind}' for column in used)
     doubts = "".join(f" {column.doubt}" for column in used if column.doubt)
-    cause = error.message.rstrip(".")
-    return TypeClash(f"`{text}`: {cause}." + (f" Here {kinds}.{doubts}" if kinds else ""))
+    cause, advice = about_types(error.message.rstrip("."), tree, list(used))
+    return TypeClash(f"`{text}`: {cause}." + (f" Here {kinds}.{doubts}" if kinds else "") + advice)

@@ -8,6 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import LiteralScalarString
 
@@ -26,8 +27,19 @@ class _AsWritten(VersionedResolver):
             super().add_version_implicit_resolver(version, tag, regexp, first)
 
 
+class _Quoting(RoundTripRepresenter):
+    def represent_str(self, data: Any) -> Any:
+        """Unquoted, as the library would write it, such text reads back changed or not at all."""
+        is_misread = data.startswith((":", "?")) or not data.isprintable()
+        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if is_misread else None)
+
+
+_Quoting.add_representer(str, _Quoting.represent_str)
+
+
 def _yaml() -> YAML:
     yaml = YAML()
+    yaml.Representer = _Quoting
     yaml.Resolver = _AsWritten
     yaml.preserve_quotes = True
     yaml.width = 10_000
@@ -47,11 +59,21 @@ def _parse(text: str) -> Any:
         cause = re.sub(r" with value .*", "", error.problem or "", flags=re.DOTALL)
         shown = "".join(text.splitlines()[line - 1 : line]).strip()[:120]
         raise PreplineError(
-            f"line {line} is not valid YAML: {cause}, in `{shown}`. "
-            "Text that holds a colon, comma, bracket or # needs quotes."
+            f"line {line} is not valid YAML: {cause}, in `{shown}`. {_advice(cause, shown)}"
         ) from None
     except (YAMLError, RecursionError, ValueError) as error:
         raise PreplineError(f"this is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _advice(cause: str, line: str) -> str:
+    if "'\\t'" in cause:
+        return "Indent with spaces, not tabs."
+    if re.search(r""": +"[^"]*" *[^ ,}\]#]""", line):
+        return (
+            "Where a value starts with a quote and goes on after it, put all of it inside single "
+            "quotes, or on a line of its own below `>-`."
+        )
+    return "Text that holds a colon, comma, bracket or # needs quotes."
 
 
 def read_yaml(text: str) -> Any:

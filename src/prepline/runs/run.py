@@ -92,7 +92,7 @@ class _Run:
             outputs = Stager(plan, self._engine, self._targets, self._begin).stage(commit)
             self._begin("Committing", is_commit=True)
             commit.commit()
-        return _with_outputs(replace(result, is_written=bool(outputs)), outputs)
+        return _with_outputs(replace(result, is_written=bool(outputs)), outputs, self._targets)
 
     def rehearse(self) -> RunResult:
         self._done = 0
@@ -106,7 +106,8 @@ class _Run:
             for one in self._targets
             if first[one.target.name] is not one and one.output.keys
         )
-        return _with_outputs(result, [self._rehearsed(plan, one) for one in self._targets])
+        outputs = [self._rehearsed(plan, one) for one in self._targets]
+        return _with_outputs(result, outputs, self._targets)
 
     def _computed(self, plan: Plan) -> RunResult:
         """Everything but the outputs' own rows."""
@@ -146,6 +147,18 @@ class _Run:
         self._done += 1
 
 
-def _with_outputs(result: RunResult, outputs: list[OutputResult]) -> RunResult:
+def _with_outputs(
+    result: RunResult, outputs: list[OutputResult], targets: list[Destination]
+) -> RunResult:
+    splitting = {one.node for one in targets if one.output.split_by}  # these touch no file
     row_counts = result.row_counts | {output.node: output.rows for output in outputs}
-    return replace(result, outputs=outputs, row_counts=row_counts)
+    tense = "is" if result.is_written else "would be"
+    emptied = [
+        Notice(
+            f"no rows reached this output, so {one.target} {tense} left with none.", node=one.node
+        )
+        for one in outputs
+        if one.mode == "overwrite" and not one.rows and one.node not in splitting
+    ]
+    notices = [*emptied, *result.notices]
+    return replace(result, outputs=outputs, notices=notices, row_counts=row_counts)
