@@ -2,6 +2,7 @@
 
 import csv
 import os
+import sys
 
 import pytest
 from support import needs
@@ -11,6 +12,17 @@ from prepline.engines.spark.cluster import Cluster
 from prepline.engines.spark.session import launch_settings
 
 ADDRESS = os.environ.get("PREPLINE_TEST_SPARK")
+FOR_THE_WORKERS = {
+    "SHOP_PASSWORD": "pa55",
+    "LAKE_KEY": "key",
+    "LAKE_SECRET": "s3cr3t-k3y",
+    # No client may look for keys, or for a server, anywhere else.
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "NO_PROXY": "127.0.0.1",
+    "no_proxy": "127.0.0.1",
+}
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +32,11 @@ def spark(tmp_path_factory):
 
     needs("java", "install Java 17 or later")
     settings = launch_settings(Cluster(master="local[2]"), tmp_path_factory.mktemp("spark"), 0)
+    settings |= {f"spark.executorEnv.{name}": value for name, value in FOR_THE_WORKERS.items()}
     builder = SparkSession.builder
     session = (builder.remote(ADDRESS) if ADDRESS else builder.config(map=settings)).getOrCreate()
+    if not ADDRESS:
+        session.sparkContext.pythonExec = sys.executable
     yield session
     session.stop()
 
@@ -31,6 +46,12 @@ def on_spark(spark):
     return lambda flow, variables=None, **options: prepline.run(
         flow, variables, engine="spark", master=ADDRESS, **options
     )
+
+
+@pytest.fixture
+def same_environment(monkeypatch):
+    for name, value in FOR_THE_WORKERS.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

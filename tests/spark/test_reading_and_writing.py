@@ -42,14 +42,9 @@ def test_rows_keep_their_order_across_pieces_and_files(folder, both, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("last", "read_here"),
-    [
-        (b"0,2.5,a late decimal\n", []),
-        (b'0,1,"a late\nline break"\n', []),
-        (b"0,1,caf\xe9\n", ["rows"]),
-    ],
+    "last", [b"0,2.5,a late decimal\n", b'0,1,"a late\nline break"\n', b"0,1,caf\xe9\n"]
 )
-def test_a_late_value_is_never_changed(folder, both, last, read_here):
+def test_a_late_value_is_never_changed(folder, both, last):
     folder.write("in.csv", PLAIN.encode() + last)
     flow = folder.flow("""
         nodes:
@@ -59,7 +54,7 @@ def test_a_late_value_is_never_changed(folder, both, last, read_here):
         """)
     expected, got, result = both(flow)
     assert got == expected
-    assert through_this_machine(result) == read_here
+    assert through_this_machine(result) == []
 
 
 def test_a_type_widens_for_a_row_that_is_filtered_out(folder, on_spark):
@@ -108,12 +103,12 @@ def test_an_output_keeps_its_own_spellings(folder, both):
 
 
 def test_what_only_duckdb_reads_or_writes_goes_through_this_machine(folder, on_spark):
-    folder.write("_in.jsonl", '{"id": 2, "at": "09:30:00", "none": null}\n{"id": 3, "at": null}\n')
+    folder.write("_in.csv", "id,at,none\n2,09:30:00,\n3,,\n")
     with closing(sqlite3.connect(folder.path / "shop.db")) as database:
         database.executescript(
             "CREATE TABLE t (id INTEGER PRIMARY KEY, at TEXT, none);INSERT INTO t VALUES (2, '', 1)"
         )
-        flow = folder.flow(COPY % ("_in.jsonl", "shop.db, table: t, mode: upsert, keys: [id]"))
+        flow = folder.flow(COPY % ("_in.csv", "shop.db, table: t, mode: upsert, keys: [id]"))
         result = on_spark(flow)
         rows = database.execute("SELECT * FROM t").fetchall()
     assert rows == [(2, "09:30:00", None), (3, None, None)]

@@ -9,6 +9,7 @@ import prepline
 from prepline.engines.jobs import Job
 from prepline.errors import Cancelled
 from prepline.runs.engines import refusals
+from prepline.runs.production.figures import Figures
 
 TWO_OUTPUTS = """
     nodes:
@@ -140,3 +141,24 @@ def test_missing_java_is_named(folder, monkeypatch):
     flow = folder.flow(TWO_OUTPUTS % "type: limit, input: t, rows: 1", t=ROWS)
     with pytest.raises(prepline.PreplineError, match="needs Java 17"):
         prepline.run(flow, engine="spark")
+
+
+def test_the_history_has_rows_and_time_for_the_nodes(folder, on_spark):
+    text = """
+        nodes:
+          t: {type: source, path: t.csv}
+          small: {type: filter, input: t, where: n < 5}
+          odd: {type: formula, input: small, columns: {odd: n % 2}}
+          sums:
+            {type: aggregate, input: odd, group_by: [odd], measures: [{name: c, function: count}]}
+          both: {type: combine, inputs: [sums, sums]}
+          out: {type: output, input: both, path: out.csv}
+        """
+    figures = Figures()
+    with Job(observer=figures).active():
+        on_spark(folder.flow(text, t="n\n" + "".join(f"{n}\n" for n in range(9))))
+    *above, last = figures.of_nodes()
+    counts = {one.node: one.rows for one in (*above, last) if one.is_exact}
+    assert counts == {"t": 9, "small": 5, "odd": 5, "sums": 2, "both": 4, "out": 4}
+    assert last.seconds > 0
+    assert {(one.seconds, one.timed_with) for one in above} == {(None, "out")}

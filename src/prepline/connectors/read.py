@@ -4,6 +4,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
+from prepline.connectors.crew import side_by_side
 from prepline.connectors.readers import files as listing
 from prepline.connectors.readers.delimited import Delimited
 from prepline.connectors.readers.files import File
@@ -197,6 +198,10 @@ def _parts(
                 from prepline.connectors.readers.excel import read_sheets
 
                 return read_sheets(file, settings, site) if file.size else []
+            if site.crew:
+                from prepline.connectors.readers.afar import distant_part
+
+                return [distant_part(file, settings, site, budget, format)]
             if format in ("json", "jsonl"):
                 from prepline.connectors.readers.nested import Nested
 
@@ -210,7 +215,7 @@ def _parts(
             part.null_values = [value.strip() for value in settings.null_values]
         return [part for part in found if part.names]
 
-    by_file = {file: read(file, format) for file, format in zip(files, formats, strict=True)}
+    by_file = dict(zip(files, side_by_side(site, read, files, formats), strict=True))
     empty = [file for file, parts in by_file.items() if not parts]
     if len(empty) == len(files):
         raise PreplineError(

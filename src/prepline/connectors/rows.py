@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
@@ -95,20 +95,34 @@ class Unread:
         raise AssertionError("only a run hands rows to a target")
 
 
+class Group(NamedTuple):
+    value: str | None
+    size: int
+    rows: Rows
+
+
 class Distant(ABC):
-    """Rows that another engine computes. It can write some kinds of file where the rows are."""
+    """Rows that another engine computes. It can write files where the rows are."""
 
     @abstractmethod
     def write_file(
         self, path: Path, layers: Sequence[list[exp.Expr]], options: Mapping[str, exp.Expr]
-    ) -> int | None:
-        """Do what COPY would with `options`, after selecting each layer of columns. None if not."""
+    ) -> int:
+        """Do what COPY would with `options`, after selecting each layer of columns."""
+
+    @abstractmethod
+    def groups(self, value: exp.Expr, most: int) -> list[Group] | None:
+        """The rows for each of the first values of this text. None if it cannot compute that."""
 
 
-def written_afar(rows: Rows, path: Path, options: Mapping[str, exp.Expr]) -> int | None:
-    """The number of rows, if the engine that computes them has written the file."""
-    layers: list[list[exp.Expr]] = []
-    while isinstance(rows, Projected):
-        layers.insert(0, rows.columns)
-        rows = rows.rows
-    return rows.write_file(path, layers, options) if isinstance(rows, Distant) else None
+def copy_to(rows: Rows, path: Path, options: Mapping[str, exp.Expr], engine: DuckDB) -> int:
+    """Have the engine that computes the rows write them, and count them."""
+    inner, layers = rows, list[list[exp.Expr]]()
+    while isinstance(inner, Projected):
+        layers.insert(0, inner.columns)
+        inner = inner.rows
+    if isinstance(inner, Distant):
+        return inner.write_file(path, layers, options)
+    listed = "".join(f", {name} {trees.to_sql(value)}" for name, value in options.items())
+    to = f"TO {trees.to_sql(trees.text(str(path)))} (use_tmp_file false{listed})"
+    return rows.run(lambda sql: engine.execute(f"COPY ({sql}) {to}"))

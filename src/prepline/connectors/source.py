@@ -1,7 +1,7 @@
 """What the planner needs from anything that can be read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,11 +10,14 @@ from typing import Protocol, TypeVar
 from sqlglot import exp
 
 from prepline.columns import Column
+from prepline.connectors.crew import Chore, Crew
 from prepline.engines.duckdb import DuckDB
 from prepline.errors import Notice
 from prepline.project import Project
 
 Kept = TypeVar("Kept")
+# Fetches some of a table's rows. It gives SQL for each lot, which holds until the next is taken.
+Share = Chore[Iterable[str]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Site(Protocol):
     engine: DuckDB
     project: Project
     is_for_previews: bool
+    crew: Crew | None
 
     def remember(self, key: object, make: Callable[[], Kept]) -> Kept:
         """`make()`, once for each key. Put the file's identity in the key."""
@@ -75,6 +79,10 @@ class Source(ABC):
     def filtered(self, used: Collection[str], where: Sequence[exp.Expr]) -> exp.Query:
         """Like `query`. Rows that fail a condition will be dropped anyway, so may be left out."""
         return self.query(used)
+
+    def shares(self, used: Collection[str]) -> list[Share]:
+        """For a crew, the `used` columns and `POSITION`. None, if only this machine can read it."""
+        return []
 
     def settle(self, columns: Collection[str]) -> bool:
         """Check these unchecked columns on every row, and say whether any type changed.

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -27,6 +27,12 @@ class Observer(Protocol):
 
     def on_profile(self, profile: str) -> None:
         """A query has ended. This is the engine's profile of it, as JSON."""
+
+    def on_timed(self, step: Any, seconds: float, rows: Mapping[Any, tuple[int, bool]]) -> None:
+        """An engine with no such profile has computed a plan's `Step`, with those above it.
+
+        `rows` has the count of some of them, and whether that is all their rows.
+        """
 
 
 class Job:

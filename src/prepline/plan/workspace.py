@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, Self
 
+from prepline.connectors.crew import Crew
 from prepline.connectors.source import Kept
 from prepline.engines.duckdb import DuckDB, Table
 from prepline.project import Project
@@ -50,6 +51,7 @@ class Workspace:
     ) -> None:
         self.project = project
         self.is_for_previews = is_for_previews
+        self.crew: Crew | None = None  # a run on a cluster has one
         self.engine = DuckDB(project, time_zone, memory_limit)
         # A step whose fingerprint is here is read from its table, not computed.
         self.tables: dict[str, Table] = {}

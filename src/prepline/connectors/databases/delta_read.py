@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 import pyarrow as pa
 
-from prepline.columns import Column
+from prepline.columns import POSITION, Column
 from prepline.connectors.databases.connections import without_secrets
 from prepline.connectors.databases.tables import TableReader, opened, store_batches
 from prepline.connectors.readers.formats import DELTA_LOG
-from prepline.connectors.source import Site, Source
+from prepline.connectors.readers.stacking import ROWS_IN_A_FILE
+from prepline.connectors.source import Share, Site, Source
 from prepline.engines.duckdb import DuckDB, Table
 from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError, missing_extra
@@ -24,6 +27,10 @@ try:
 except ImportError:
     raise missing_extra("delta", "A Delta table") from None
 
+if TYPE_CHECKING:
+    from prepline.connectors.databases.s3_store import Store
+
+BYTES_IN_A_SHARE = 64 << 20
 FAILURES = (DeltaError, OSError, pa.ArrowException)
 IN_ONE_ORDER = {"datafusion.execution.target_partitions": "1"}
 
@@ -32,7 +39,11 @@ IN_ONE_ORDER = {"datafusion.execution.target_partitions": "1"}
 class DeltaPlace:
     uri: str
     shown: str
-    options: dict[str, str] | None = field(default=None, repr=False)  # of object storage
+    store: "Store | None" = None
+
+    @property
+    def options(self) -> dict[str, str] | None:
+        return self.store.delta_options if self.store else None
 
     @property
     def folder(self) -> Path | None:
@@ -80,7 +91,7 @@ def columns_of(engine: DuckDB, table: DeltaTable) -> list[Column]:
 
 
 def _batches_of(
-    place: DeltaPlace, table: DeltaTable, names: Sequence[str]
+    place: DeltaPlace, table: DeltaTable, names: Sequence[str], files: slice
 ) -> Iterator[pa.RecordBatch]:
     """The rows of the table's files, from the oldest file to the newest."""
     from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
@@ -91,12 +102,16 @@ def _batches_of(
     try:
         dataset = table.to_pyarrow_dataset(filesystem=disk)
     except DeltaProtocolError:  # deletion vectors or renamed columns, which only this scan reads
+        if files.start:
+            return  # it cannot be divided, so the first share has all the rows
         stream = table.scan(columns=list(names), session_config=IN_ONE_ORDER)
         yield from pa.RecordBatchReader.from_stream(stream).cast(schema)
         return
     added = pa.table(table.get_add_actions()).select(["path", "modification_time"]).to_pydict()
     times = dict(zip(map(unquote, added["path"]), added["modification_time"], strict=True))
-    for file in sorted(dataset.get_fragments(), key=lambda f: (times.get(f.path, 0), f.path)):
+    for file in sorted(dataset.get_fragments(), key=lambda f: (times.get(f.path, 0), f.path))[
+        files
+    ]:
         yield from file.to_batches(schema=whole, columns=list(names), use_threads=False)
 
 
@@ -106,6 +121,7 @@ def stored(
     table: DeltaTable,
     columns: Sequence[Column],
     first: int | None = None,
+    files: slice = slice(None),
 ) -> Table:
     """These columns of the table's rows, and their `POSITION`."""
     whole, job = pa.schema(table.schema().to_arrow()), current_job()
@@ -114,7 +130,7 @@ def stored(
     def batches() -> Iterator[pa.RecordBatch]:
         left = first
         with place.explaining():
-            for batch in _batches_of(place, table, schema.names):
+            for batch in _batches_of(place, table, schema.names, files):
                 job.check()
                 yield batch.slice(0, left)
                 if left is not None and (left := left - batch.num_rows) <= 0:
@@ -139,6 +155,22 @@ class _Reader(TableReader):
 
     def fetch(self, columns: Sequence[Column], first: int | None, where: str | None) -> Table:
         return stored(self.engine, self._place, self._table, columns, first)
+
+    def shares(self, columns: Sequence[Column]) -> list[Share]:
+        count = max(pa.table(self._table.get_add_actions()).num_rows, 1)
+        each = max(count * BYTES_IN_A_SHARE // max(self.size, 1), 1)
+        share = partial(_share, self._place, self._table.version(), columns)
+        return [partial(share, slice(start, start + each)) for start in range(0, count, each)]
+
+
+def _share(
+    place: DeltaPlace, version: int, columns: Sequence[Column], files: slice, site: Site
+) -> Iterator[str]:
+    with place.explaining():
+        table = DeltaTable(place.uri, version=version, storage_options=place.options)
+    rows = stored(site.engine, place, table, columns, files=files)
+    position = f'"{POSITION}" + {files.start * ROWS_IN_A_FILE:d} AS "{POSITION}"'
+    yield f"SELECT * REPLACE ({position}) FROM {rows.sql}"
 
 
 def open_delta(site: Site, place: DeltaPlace) -> Source:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from prepline import trees
@@ -13,10 +14,13 @@ from prepline.connectors.databases.names import no_table, quoted
 from prepline.connectors.databases.postgres_catalogue import PostgresColumn
 from prepline.connectors.databases.postgres_server import Connection, Server, Snapshot, snapshot_of
 from prepline.connectors.databases.tables import SAMPLE_ROWS, Misfit, TableReader, opened
-from prepline.connectors.source import Site, Source
+from prepline.connectors.source import Share, Site, Source
 from prepline.engines.duckdb import DuckDB, EngineError, Table
 from prepline.errors import PreplineError
 
+MOST_SHARES = 16  # each takes one of the server's connections
+PAGES_IN_A_LOT = 16_384
+_READS_A_RANGE_OF_PAGES = 140_000  # from this version on
 _BYTES_OF_A_VALUE = 12
 _ROWS_OF_AN_UNMEASURED_TABLE = 1_000_000
 _PLACE_ON_DISK = "((ctid::text::point)[0]::bigint << 16) + (ctid::text::point)[1]::bigint"
@@ -78,7 +82,7 @@ class PostgresReader(TableReader):
     dialect = "postgres"
 
     def __init__(self, engine: DuckDB, snapshot: Snapshot, schema: str | None, table: str | None):
-        self._snapshot = snapshot
+        self._snapshot, self._asked = snapshot, (schema, table)
         self.read_at = datetime.now(UTC)
         with snapshot.reading() as connection:
             found = postgres_catalogue.describe(connection, schema, table) if table else None
@@ -150,6 +154,18 @@ class PostgresReader(TableReader):
         self.comparable = self.comparable - {c.name for c in columns if c.type == "VARCHAR"}
         return columns
 
+    def shares(self, columns: Sequence[Column]) -> list[Share]:
+        with self._snapshot.reading() as connection:
+            page_bytes = int(connection.execute("SHOW block_size").fetchall()[0][0])
+            has_ranges = connection.info.server_version >= _READS_A_RANGE_OF_PAGES
+        pages = self._table.size // page_bytes if has_ranges and self._table.is_one_heap else 0
+        cuts = [f"'({page},0)'" for page in range(PAGES_IN_A_LOT, pages, PAGES_IN_A_LOT)]
+        lower, upper = (["true", *(f"ctid >= {c}" for c in cuts)], [f"ctid < {c}" for c in cuts])
+        lots = [f"{low} AND {high}" for low, high in zip(lower, [*upper, "true"], strict=True)]
+        where = (self._snapshot.server, self._snapshot.name(), *self._asked)
+        count = min(len(lots), MOST_SHARES)
+        return [partial(_share, *where, columns, lots[n::count]) for n in range(count)]
+
     def among(self, column: Column, keys: Sequence[str]) -> str | None:
         """As one array, which is far quicker to write and to plan than a list of values."""
         type = _KEY_TYPES.get(column.type) or ("numeric" if column.kind == "decimal" else None)
@@ -211,6 +227,21 @@ class PostgresReader(TableReader):
         )
         selected = ", ".join([*values, f"v0 AS {quoted(POSITION)}"])
         return self.engine.store(f"SELECT {selected} FROM {scan} ORDER BY {quoted(POSITION)}")
+
+
+def _share(
+    server: Server,
+    snapshot: str,
+    schema: str | None,
+    table: str | None,
+    columns: Sequence[Column],
+    lots: Sequence[str],
+    site: Site,
+) -> Iterator[str]:
+    reader = PostgresReader(site.engine, Snapshot(server, name=snapshot), schema, table)
+    for where in lots:
+        rows = reader.fetch(columns, None, where)
+        yield f"FROM {rows.sql}"
 
 
 def _decimal(name: str, places: int, largest: str) -> Column:

@@ -70,6 +70,10 @@ class Server:
         }
         self._secrets = [url, self._parameters.get("password"), os.environ.get("PGPASSWORD")]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine takes the secrets from its own environment."""
+        return Server, (self.name, self.settings)
+
     def _bad_url(self) -> PreplineError:
         return PreplineError(
             f'the address of connection "{self.name}" should be like '
@@ -148,15 +152,18 @@ class Server:
 class Snapshot:
     """One moment of a database. Each read has its own connection, so none waits for another."""
 
-    def __init__(self, server: Server, *, lapses: bool) -> None:
+    def __init__(self, server: Server, *, lapses: bool = False, name: str | None = None) -> None:
         self.server = server
+        self._given_name = name  # of one that another process holds
         self._lapses = lapses
         self._lock = threading.Lock()
         self._held: tuple[str, weakref.finalize[[], Snapshot]] | None = None
         self._timer: threading.Timer | None = None
         self._failure = "", 0.0
 
-    def _name(self) -> str:
+    def name(self) -> str:
+        if self._given_name:
+            return self._given_name
         with self._lock:
             if self._held is None or not self._held[1].alive:
                 keeper = self.server.connect()  # it locks no table, so it blocks no one
@@ -176,7 +183,7 @@ class Snapshot:
             return self._held[0]
 
     def _join(self, connection: Connection) -> bool:
-        name = trees.to_sql(trees.text(self._name()))
+        name = trees.to_sql(trees.text(self.name()))
         try:
             connection.execute(
                 f"{_BEGIN_READING}; SET TRANSACTION SNAPSHOT {name}; {_IN_ONE_ORDER}"

@@ -1,4 +1,4 @@
-"""Reads objects by copying them into the engine's private folder, for the file readers."""
+"""Reads objects by copying them into a working folder, for the file readers."""
 
 import glob
 import hashlib
@@ -6,8 +6,10 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
+from prepline.connectors.crew import folder_for_copies, share_out
 from prepline.connectors.databases.local import format_by_name, open_local, refuse_table
 from prepline.connectors.databases.s3_store import Address, Store
 from prepline.connectors.readers.formats import DATABASES, named_format
@@ -30,14 +32,25 @@ def local_path(site: Site, address: Address, *state: object) -> Path:
     """Of the key, only a plain suffix reaches the name, so any key is safe on any disk."""
     name = hashlib.blake2b(repr((address, state)).encode(), digest_size=12).hexdigest()
     suffix = re.search(r"(\.[A-Za-z0-9]{1,8}){0,2}\Z", address.key)
-    return site.engine.scratch / "objects" / f"{name}{suffix[0] if suffix else ''}"
+    return folder_for_copies(site) / f"{name}{suffix[0] if suffix else ''}"
 
 
 def copy_of(site: Site, store: Store, address: Address, version: str) -> Path:
-    path = local_path(site, address, store.name, version)
-    if not path.exists():
-        store.download(address, version, path)
-    return path
+    return _copies_of(site, store, {address: version}, str(address))[str(address)]
+
+
+def _copies_of(
+    site: Site, store: Store, versions: dict[Address, str], shown: str
+) -> dict[str, Path]:
+    paths = {one: local_path(site, one, store.name, tag) for one, tag in versions.items()}
+    missing = [one for one, path in paths.items() if not path.exists()]
+    chores = [partial(_download, store, one, versions[one], paths[one]) for one in missing]
+    share_out(site, f'download "{shown}"', chores)
+    return {str(one): path for one, path in paths.items()}
+
+
+def _download(store: Store, address: Address, version: str, to: Path, _: Site) -> None:
+    store.download(address, version, to)
 
 
 def open_objects(
@@ -49,7 +62,7 @@ def open_objects(
         now = datetime.now(UTC)
         found, skipped = _find(store, address, place, settings)
         told = f'skipped {plural(skipped, "object")} in "{place.text}". A pattern picks others.'
-        files = {str(a): copy_of(site, store, a, tag) for a, tag in found.items()}
+        files = _copies_of(site, store, found, place.text)
         return _Copies(files, now, (Notice(told, "path"),) if skipped else ())
 
     copies = site.remember(("objects", store.name, place, settings.format), copy)
@@ -57,7 +70,7 @@ def open_objects(
         from prepline.connectors.databases.delta_read import DeltaPlace, open_delta
 
         refuse_table(place.text, table)
-        return open_delta(site, DeltaPlace(str(address), str(address), store.delta_options))
+        return open_delta(site, DeltaPlace(str(address), str(address), store))
     source = None
     if len(copies.files) == 1 and (table or format_by_name(address.key, settings.format)):
         ((shown, path),) = copies.files.items()

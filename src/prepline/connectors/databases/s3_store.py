@@ -67,6 +67,10 @@ class Store:
             if variable and not settings.anonymous
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine takes the keys from its own environment."""
+        return Store, (self.name, self.settings)
+
     @cached_property
     def _client(self) -> Any:
         settings = self.settings

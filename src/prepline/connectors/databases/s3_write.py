@@ -4,8 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
+from prepline.connectors.crew import share_out
 from prepline.connectors.databases.local import format_by_name
 from prepline.connectors.databases.s3_read import copy_of, local_path
 from prepline.connectors.databases.s3_store import Address, Store, changed_meanwhile
@@ -37,7 +39,7 @@ def open_object_target(
         from prepline.connectors.databases.delta_read import DeltaPlace
         from prepline.connectors.databases.delta_write import DeltaTarget
 
-        return DeltaTarget(site, DeltaPlace(str(address), str(address), store.delta_options))
+        return DeltaTarget(site, DeltaPlace(str(address), str(address), store))
     if not address.key or address.key.endswith("/"):
         raise PreplineError(
             f'"{address}" is a folder. Name a file in it, or set format: delta.', setting="path"
@@ -86,11 +88,15 @@ class _ObjectTarget(Target):
         return self._copy().current()
 
 
+def _upload(store: Store, file: Path, address: Address, replaces: str | None, _: Site) -> None:
+    store.upload(file, address, replaces)
+
+
 class _Upload(Transaction):
     """Object stores have no locks. Of two runs that overlap, the later upload is refused."""
 
     def __init__(self, target: _ObjectTarget) -> None:
-        self._storage, self._address = target.storage, target.address
+        self._site, self._storage, self._address = target.site, target.storage, target.address
         self._version = self._storage.version(self._address)
         if self._version is None:
             self._storage.listing(self._address, most=1)  # fails now if the bucket is missing
@@ -126,7 +132,8 @@ class _Upload(Transaction):
         if self._local:
             self.prepare()
         if self._file.exists() and self._file.stat().st_ino != self._downloaded:
-            self._storage.upload(self._file, self._address, self._version)
+            upload = partial(_upload, self._storage, self._file, self._address, self._version)
+            share_out(self._site, f'upload "{self._address}"', [upload])
 
     def close(self) -> None:
         if self._local:

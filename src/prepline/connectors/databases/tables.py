@@ -16,7 +16,7 @@ from prepline import trees
 from prepline.columns import POSITION, Column
 from prepline.connectors.databases.filters import portable
 from prepline.connectors.databases.names import quoted, refuse_twins
-from prepline.connectors.source import Site, Source
+from prepline.connectors.source import Share, Site, Source
 from prepline.engines.duckdb import DuckDB, EngineError, Table
 from prepline.errors import Cancelled, PreplineError
 
@@ -72,6 +72,10 @@ class TableReader(ABC):
 
     def examine(self, names: Collection[str]) -> Sequence[Column]:
         """These unchecked columns, with the types that all their values fit."""
+        return []
+
+    def shares(self, columns: Sequence[Column]) -> list[Share]:
+        """Between them, all that `fetch` gives."""
         return []
 
     def among(self, column: Column, keys: Sequence[str]) -> str | None:
@@ -134,6 +138,9 @@ class TableSource(Source):
         plain = portable(where, types, self._reader.dialect)
         tests = [plain, *(self._among_kept(test, types) for test in where)]
         return self._fetched(used, None, " AND ".join(f"({t})" for t in tests if t) or None)
+
+    def shares(self, used: Collection[str]) -> list[Share]:
+        return self._reader.shares([column for column in self.columns if column.name in used])
 
     def _among_kept(self, test: exp.Expr, types: Mapping[str, str]) -> str | None:
         """`column IN (a query of rows that the engine keeps)`, as a preview asks for its keys."""

@@ -55,6 +55,9 @@ class Nested(Part):
     def _in_place(self) -> Scan | None:
         if self._known.is_whole or self._holder or self._text.size < SMALLEST_IN_PLACE:
             return None
+        return self._checked_in_place()
+
+    def _checked_in_place(self) -> Scan | None:
         text, path = self._text, self.file.path
         if text.encoding != "utf-8" or text.bom or text.is_gzip:
             self._plain = Copy(self._site)

@@ -10,13 +10,12 @@ from typing import IO, TYPE_CHECKING
 
 from sqlglot import exp
 
-from prepline import trees
 from prepline.columns import Column
 from prepline.connectors.fitting import Check
 from prepline.connectors.readers.files import File
 from prepline.connectors.readers.settings import Format, ReadSettings
 from prepline.connectors.readers.text import opened
-from prepline.connectors.rows import written_afar
+from prepline.connectors.rows import copy_to
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Field, Rows
 from prepline.connectors.writers.settings import WriteSettings
@@ -66,11 +65,7 @@ class Writer(ABC):
 
     def copy(self, rows: Rows, path: Path, **options: exp.Expr) -> int:
         """Have the engine write the rows."""
-        if (count := written_afar(rows, path, options)) is not None:
-            return count
-        listed = "".join(f", {name} {trees.to_sql(value)}" for name, value in options.items())
-        to = f"TO {trees.to_sql(trees.text(str(path)))} (use_tmp_file false{listed})"
-        return rows.run(lambda sql: self.site.engine.execute(f"COPY ({sql}) {to}"))
+        return copy_to(rows, path, options, self.site.engine)
 
 
 def reading(path: Path, name: str) -> AbstractContextManager[IO[bytes]]:

@@ -14,7 +14,7 @@ from prepline.columns import POSITION
 from prepline.connectors.fitting import as_text, quoted
 from prepline.connectors.locks import FileLock
 from prepline.connectors.read import open_files
-from prepline.connectors.rows import GIVEN, Kept, given, keep, numbering, over
+from prepline.connectors.rows import GIVEN, Distant, Group, Kept, given, keep, numbering, over
 from prepline.connectors.source import Place, Source
 from prepline.connectors.target import (
     Counts,
@@ -28,6 +28,7 @@ from prepline.connectors.target import (
 )
 from prepline.connectors.writers.base import Writer, settled
 from prepline.connectors.writers.file import FileTarget, StagedFile, Staging
+from prepline.engines.duckdb import DuckDB
 from prepline.errors import PreplineError
 
 MOST_FILES = 10_000
@@ -92,22 +93,13 @@ class _ManyFiles(Transaction):
     def stage(self, write: Write) -> Staged:
         target = write.target
         assert isinstance(target, SplitTarget)
-        engine = target.writer.site.engine
         value = exp.Nullif(this=as_text(trees.column(target.column)), expression=trees.text(""))
-        rows = keep(write.rows, engine).table
-        tally = given(value, trees.count_rows()).group_by(value).order_by(trees.ordered(value))
-        groups = engine.rows(over(tally.limit(MOST_FILES + 1), **{GIVEN: rows}))
-        files = _files(target, [group[0] for group in groups])
-        # Side by side, each file's rows are read without passing over the others.
-        columns = [trees.column(column.name) for column in write.columns]
-        order = [trees.ordered(value), trees.ordered(trees.column(POSITION))]
-        in_groups = given(*columns, numbering(order)).order_by(*order)
-        rows = engine.store(over(in_groups, **{GIVEN: rows}))
-        counts, start = [Counts()], 0
-        for file, (_, size) in zip(files, groups, strict=True):
-            own = Kept(rows, trees.column(POSITION).between(start, start + size - 1))
-            counts.append(self._stage_one(replace(write, target=file, rows=own), file, size))
-            start += size
+        afar = write.rows.groups(value, MOST_FILES + 1) if isinstance(write.rows, Distant) else None
+        groups = _groups(write, value, target.writer.site.engine) if afar is None else afar
+        counts = [Counts()]
+        for file, group in zip(_files(target, [g.value for g in groups]), groups, strict=True):
+            own = replace(write, target=file, rows=group.rows)
+            counts.append(self._stage_one(own, file, group.size))
         return Staged(Counts(*map(sum, zip(*map(astuple, counts), strict=True))))
 
     def _stage_one(self, write: Write, file: FileTarget, size: int) -> Counts:
@@ -140,6 +132,24 @@ class _ManyFiles(Transaction):
 
     def close(self) -> None:
         self._staging.close()
+
+
+def _groups(write: Write, value: exp.Expr, engine: DuckDB) -> list[Group]:
+    rows = keep(write.rows, engine).table
+    tally = given(value, trees.count_rows()).group_by(value).order_by(trees.ordered(value))
+    sizes = engine.rows(over(tally.limit(MOST_FILES + 1), **{GIVEN: rows}))
+    if len(sizes) <= MOST_FILES:
+        # Side by side, each file's rows are read without passing over the others.
+        columns = [trees.column(column.name) for column in write.columns]
+        order = [trees.ordered(value), trees.ordered(trees.column(POSITION))]
+        in_groups = given(*columns, numbering(order)).order_by(*order)
+        rows = engine.store(over(in_groups, **{GIVEN: rows}))
+    groups, start = [], 0
+    for text, size in sizes:
+        own = Kept(rows, trees.column(POSITION).between(start, start + size - 1))
+        groups.append(Group(text, size, own))
+        start += size
+    return groups
 
 
 def _files(target: SplitTarget, values: list[str | None]) -> list[FileTarget]:

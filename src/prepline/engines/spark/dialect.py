@@ -98,6 +98,11 @@ def _named_apart(columns: Sequence[Column]) -> Iterator[Column]:
         seen.add(column.name.lower())
 
 
+def with_parts(parts: Mapping[str, str], query: str) -> str:
+    listed = ",\n".join(f"{name(label)} AS (\n{sql}\n)" for label, sql in parts.items())
+    return f"WITH {listed}\n{query}" if parts else query
+
+
 def spark_types(columns: Sequence[Column], engine: DuckDB) -> list[Type]:
     """Of each, `spark` is how Spark holds it, and `is_native` whether as a type of its own."""
     return Binder(engine).types(columns)

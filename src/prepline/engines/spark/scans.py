@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -59,6 +59,8 @@ def reader(spark: "SparkSession") -> "DataFrameReader":
 class Scan(ABC):
     paths: Sequence[Path]
     columns: Sequence[Column]
+    _: KW_ONLY
+    places_in_a_file: int = PLACES_IN_A_FILE
 
     def require_readable(self, wanted: Collection[str]) -> None:  # noqa: B027 - most are
         """Raises `Refused` for columns that Spark cannot read."""
@@ -78,7 +80,8 @@ class Scan(ABC):
             rows += f" LEFT JOIN (VALUES {listed}) AS files({_FILE}_name, {_FILE}_number)"
             rows += f" ON {_FILE}_name = {own}"
             number = f"coalesce({_FILE}_number, raise_error('a file has an unexpected name'))"
-        values |= {FILE_NUMBER: number, PLACE: f"{number} * {PLACES_IN_A_FILE} + {values[PLACE]}"}
+        place = f"{number} * {self.places_in_a_file} + {values[PLACE]}"
+        values |= {FILE_NUMBER: number, PLACE: place}
         columns = [f"{sql} AS {name(alias)}" for alias, sql in values.items() if alias in wanted]
         return f"SELECT {', '.join(columns) or '0 AS none'} FROM {rows}"
 

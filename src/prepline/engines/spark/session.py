@@ -43,6 +43,8 @@ FILE_SETTINGS = {
         for way in ("Read", "Write")
     },
 }
+# Java never compiles a larger method, and a CSV file's checks make one. Spark then divides it.
+_FOR_SPEED = {"spark.sql.codegen.hugeMethodLimit": "8000"}
 _WRAPPERS = ("TASK_WRITE_FAILED", "STAGE_MATERIALIZATION", "FAILED_READ_FILE.NO_HINT")
 _ONE_JVM = threading.Lock()  # PySpark has room for one in a process
 
@@ -56,6 +58,11 @@ class SparkError(PreplineError):
         plain = "Spark failed: " + details.partition("\n\tat ")[0]
         condition, message = causes[0] if causes else ("", plain)
         self.condition: str = condition  # none where Spark itself is in trouble
+        # The last line of what a worker's Python raised, or why it did not start.
+        raised = re.findall(
+            r"^\s*[\w.]*(?:Error|Exception|Misfit)\b.*", details.partition("\n\tat ")[0], re.M
+        )
+        self.in_python: str = " ".join((raised or [message])[-1].split())[:300]
         # Its advice is about Spark's own SQL and settings.
         message = re.split(r" (?:Use [`']try_|If necessary set)", message)[0]
         super().__init__(" ".join(message.split())[:600])
@@ -155,7 +162,8 @@ class Session:
         logging.getLogger().addFilter(_is_not_from_py4j)
         self.cluster.require_an_answer()
         spark = self._connected() if self.cluster.is_connect else self._driven_from_here()
-        given = self.cluster.conf if self.cluster.is_connect else {}
+        given = {**self.cluster.conf} if self.cluster.is_connect else {}
+        given |= {key: self.cluster.conf.get(key, value) for key, value in _FOR_SPEED.items()}
         for key, value in (given | SETTINGS | FILE_SETTINGS).items():
             spark.conf.set(key, value)
         self._usual_partitions = int(spark.conf.get(_PARTITIONS) or 1)

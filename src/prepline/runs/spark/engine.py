@@ -96,7 +96,7 @@ class OnSpark(RunEngine):
             keep_steps(plan, ends)
 
     def rows(self, plan: Plan, step: Step, columns: list[exp.Expr]) -> Rows:
-        return SparkRows(self._executor, step, columns)
+        return SparkRows.of(self._executor, step, columns)
 
     def count_in_full(self, plan: Plan, step: Step) -> int:
         return self._executor.count_in_full(step)
@@ -111,7 +111,7 @@ class OnSpark(RunEngine):
         return Executor(plan.workspace)
 
     def remarks(self) -> list[Notice]:
-        return list(self._executor.remarks)
+        return [*self._executor.remarks]
 
     def close(self) -> None:
         self._executor.close()

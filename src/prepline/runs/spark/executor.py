@@ -1,36 +1,36 @@
 """Runs a plan's queries on Spark. Their results come back in Parquet files, for DuckDB to read."""
 
-import itertools
-import shutil
+import time
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column
-from prepline.engines.duckdb import EngineError, Table
-from prepline.engines.scratch import Scratch
+from prepline.connectors.readers.files import literal
+from prepline.engines.duckdb import Table
+from prepline.engines.jobs import current_job
 from prepline.engines.spark import files
 from prepline.engines.spark.cluster import Cluster
-from prepline.engines.spark.dialect import Translation, spark_types
-from prepline.engines.spark.exchange import for_spark, from_spark
+from prepline.engines.spark.dialect import Translation, with_parts
+from prepline.engines.spark.exchange import from_spark
 from prepline.engines.spark.scans import NOT_A_ROW, address, reader, view
 from prepline.engines.spark.session import Session, SparkError
-from prepline.engines.spark.types import Refused, Type, name
-from prepline.errors import Notice, PreplineError, about
-from prepline.operators.source import SourceNode
+from prepline.engines.spark.types import Refused
+from prepline.errors import PreplineError, about
+from prepline.operators.base import Guard
 from prepline.plan.execute import Executor, settle
 from prepline.plan.step import Step, upstream
 from prepline.plan.workspace import Workspace
-from prepline.runs.spark.sources import in_the_cluster
-from prepline.runs.spark.statements import Statement, Translations, columns_of
+from prepline.runs.spark.counting import worth_counting
+from prepline.runs.spark.inputs import Inputs
+from prepline.runs.spark.statements import Statement, Translations
+from prepline.runs.spark.workers import Workers
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame, Observation, SparkSession
 
 Result = TypeVar("Result")
 # Spark plans a step again wherever it is read, so a larger tree of steps is computed in parts.
@@ -44,48 +44,34 @@ class SparkExecutor(Executor):
         super().__init__(workspace)
         self.session = Session(cluster, self.engine.scratch)
         self.translations = Translations(self.engine)
-        self.remarks: dict[Notice, None] = {}  # about what went through this machine
-        self._numbers = itertools.count(1)
-        self._shared: Scratch | None = None
+        self.workers = workspace.crew = Workers(workspace, self.session)
+        self.remarks = self.workers.remarks
+        self._inputs = Inputs(workspace, self.workers)
         self._kept: dict[str, Table] = {}  # by fingerprint; each table's `sql` is a view in Spark
-        self._views: dict[object, str] = {}
-        # Fingerprints of sources that could not be read line by line, and then not at all.
-        self._spanning: set[str] = set()
-        self._irregular: set[str] = set()
+        self._guarded: list[Step] = []  # those whose guards are being run
 
     def close(self) -> None:
         self.session.close()
-        if self._shared:
-            self._shared.close()
-
-    def new_path(self) -> Path:
-        """Where both the cluster and this machine can read and write."""
-        root, own = self.workspace.project.root, f"rows-{next(self._numbers)}"
-        if self.session.cluster.is_local:
-            return self.engine.scratch / own
-        try:
-            self._shared = self._shared or Scratch(root)
-            shutil.copymode(root, self._shared.path)  # the workers may be another user
-        except OSError as error:
-            raise PreplineError(
-                f"Spark needs a working folder in {root}: {error.strerror}."
-            ) from None
-        return self._shared.path / own
+        self.workers.close()
 
     def run(self, action: Callable[[str], Result], query: exp.Query, *steps: Step) -> Result:
-        def fetch(rows: "DataFrame", translation: Translation) -> str:
-            path = self.new_path()
-            files.write_parquet(rows, translation, path, self.new_path())
-            values = map(from_spark, translation.columns, translation.types)
-            return trees.to_sql(
-                trees.select(values, trees.call("read_parquet", trees.text(str(path))))
-            )
+        return action(self.fetch(files.Files(self.workers.new_path()), query, *steps)[0])
 
-        return action(self.compute(fetch, query, *steps))
+    def fetch(self, into: files.Files, query: exp.Query, *steps: Step) -> list[str]:
+        """For each file, DuckDB's SQL for its rows."""
+
+        def write(rows: "DataFrame", translation: Translation) -> list[str]:
+            into.write_parquet(rows, translation)
+            pairs = zip(translation.columns, translation.types, strict=True)
+            values = [from_spark(c, type) for c, type in pairs if c.name != files.GROUP]
+            scans = (trees.call("read_parquet", trees.text(literal(p))) for p in into.paths())
+            return [trees.to_sql(trees.select([v.copy() for v in values], s)) for s in scans]
+
+        return self.compute(write, query, *steps)
 
     def keep(self, step: Step, *, on_disk: bool = False) -> Table:
         def save(rows: "DataFrame", _: Translation) -> Table:
-            folder = self.new_path()
+            folder = self.workers.new_path()
             rows.write.parquet(address(folder))
             saved = reader(rows.sparkSession).schema(rows.schema).parquet(address(folder))
             return Table(view(saved), 0, folder)
@@ -108,6 +94,13 @@ class SparkExecutor(Executor):
         self._prepare(None, above)
         return self._execute(use, self.translations.statement(query, steps, self._kept))
 
+    def _finding(self, step: Step, guard: Guard) -> str | None:
+        self._guarded.append(step)
+        try:
+            return super()._finding(step, guard)
+        finally:
+            self._guarded.pop()
+
     def _prepare(self, last: Step | None, above: Sequence[Step]) -> None:
         """Guards run, and steps that are not to be computed twice are kept."""
         self.notices(*above, *filter(None, [last]))
@@ -127,8 +120,7 @@ class SparkExecutor(Executor):
     ) -> Result:
         while True:
             try:
-                with self.session.working() as spark:
-                    return use(spark.sql(self._sql(spark, statement)), statement.query)
+                return self._measured(use, statement)
             except SparkError as error:
                 step = (
                     self._first_to_fail(statement)
@@ -137,16 +129,33 @@ class SparkExecutor(Executor):
                 )
                 if not step:
                     raise
-                if not step.source or step.fingerprint in self._irregular:
+                if not step.source or step.fingerprint in self._inputs.irregular:
                     error.node, error.setting = step.node, self._failing_column(step, statement)
                     raise
                 self._require_in_sight(step, error)
-                if NOT_A_ROW in error.message and step.fingerprint not in self._spanning:
-                    self._spanning.add(step.fingerprint)
+                if NOT_A_ROW in error.message and step.fingerprint not in self._inputs.spanning:
+                    self._inputs.spanning.add(step.fingerprint)
                     continue
                 # DuckDB finds the value that does not fit, or else reads what Spark cannot.
                 settle([(step, step.source.unchecked & statement.needs[step])])
-                self._irregular.add(step.fingerprint)
+                self._inputs.irregular.add(step.fingerprint)
+
+    def _measured(
+        self, use: Callable[["DataFrame", Translation], Result], statement: Statement
+    ) -> Result:
+        observer = current_job().observer
+        counted = worth_counting(statement) if observer else {}
+        with self.session.working() as spark:
+            started = time.monotonic()
+            rows, counts = self._rows(spark, statement, counted)
+            result = use(rows, statement.query)
+            if observer and statement.needs:
+                # There is no count of a step that Spark found it could do without.
+                found = {step: count.get.get("rows") for step, count in counts.items()}
+                known = {s: (int(n), counted[s]) for s, n in found.items() if n is not None}
+                last = [*statement.needs, *self._guarded][-1]
+                observer.on_timed(last, time.monotonic() - started, known)
+        return result
 
     def _require_in_sight(self, step: Step, error: SparkError) -> None:
         is_missing = error.condition in ("PATH_NOT_FOUND", "FAILED_READ_FILE.FILE_NOT_EXIST")
@@ -183,71 +192,30 @@ class SparkExecutor(Executor):
         statement = self.translations.statement(query, [step], self._kept)
         try:
             with self.session.working() as spark:
-                files.discard(spark.sql(self._sql(spark, statement)), statement.query)
+                files.discard(self._rows(spark, statement)[0], statement.query)
         except SparkError:
             return True
         return False
 
-    def _sql(self, spark: "SparkSession", statement: Statement) -> str:
-        parts = {}
-        for label, table in statement.tables.items():
-            columns = self.engine.bind(f"FROM {table.sql}")
-            rows = trees.select([exp.Star()], exp.Table(this=exp.var(table.sql)))
-            parts[label] = self._handed_over(spark, table, lambda r=rows: r, columns)  # type: ignore[misc]
+    def _rows(
+        self, spark: "SparkSession", statement: Statement, counted: Collection[Step] = ()
+    ) -> tuple["DataFrame", dict[Step, "Observation"]]:
+        parts = {name: self._inputs.table(spark, table) for name, table in statement.tables.items()}
+        counts = {}
         for step, wanted in statement.needs.items():
             if step in statement.parts:
-                parts[step.name] = statement.parts[step].sql
+                sql = statement.parts[step].sql
             elif step.fingerprint in self._kept:
-                parts[step.name] = f"SELECT * FROM {self._kept[step.fingerprint].sql}"
+                sql = f"SELECT * FROM {self._kept[step.fingerprint].sql}"
             else:
                 with about(node=step.node):
-                    parts[step.name] = self._source(spark, step, wanted)
-        return _with(parts, statement.query.sql)
-
-    def _source(self, spark: "SparkSession", step: Step, wanted: frozenset[str]) -> str:
-        source = step.source
-        assert source
-        if step.fingerprint not in self._irregular:
-            with suppress(Refused):
-                spans_lines = step.fingerprint in self._spanning
-                read = in_the_cluster(source, wanted, self.engine, spans_lines=spans_lines)
-                scans = {
-                    label: read.scans[label].sql(spark, columns)
-                    for label, columns in read.translation.reads.items()
-                }
-                return _with(scans, read.translation.sql)
-        shown = f'"{source.shown}"' if source.shown else "this source"
-        message = f"Spark cannot read {shown} as DuckDB does, so it was read on this machine."
-        if isinstance(step.operator, SourceNode):  # other rows are in the flow itself
-            self.remarks[Notice(message, node=step.node)] = None
-        columns = [column for column in columns_of(step) if column.name in wanted]
-        key = (step.fingerprint, wanted)
-        try:
-            return self._handed_over(spark, key, lambda: source.query(wanted), columns)
-        except EngineError:
-            settle([(step, source.unchecked & wanted)])
-            raise
-
-    def _handed_over(
-        self,
-        spark: "SparkSession",
-        key: object,
-        rows: Callable[[], exp.Query],
-        columns: Sequence[Column],
-    ) -> str:
-        """Rows that DuckDB gives, as SQL for Spark."""
-        if key not in self._views:
-            types: list[Type] = spark_types(columns, self.engine) if columns else []
-            pairs = list(zip(columns, types, strict=True))
-            values = [trees.named(for_spark(trees.column(c.name), t), c.name) for c, t in pairs]
-            query, path = trees.select(values or [exp.true()], rows()), self.new_path()
-            target = trees.to_sql(trees.text(str(path)))
-            self.engine.execute(f"COPY ({trees.to_sql(query)}) TO {target} (FORMAT parquet)")
-            schema = ", ".join(f"{name(c.name)} {t.spark}" for c, t in pairs) or "none INT"
-            self._views[key] = view(reader(spark).schema(schema).parquet(address(path)))
-        return f"SELECT * FROM {self._views[key]}"
-
-
-def _with(parts: dict[str, str], query: str) -> str:
-    listed = ",\n".join(f"{name(label)} AS (\n{sql}\n)" for label, sql in parts.items())
-    return f"WITH {listed}\n{query}" if parts else query
+                    sql = self._inputs.source(spark, step, wanted)
+            if step in counted:
+                above = {other.name for other in upstream([step])} | statement.tables.keys()
+                own = with_parts(
+                    {name: parts[name] for name in parts if name in above}, f"FROM ({sql})"
+                )
+                rows, counts[step] = files.counted(spark.sql(own))
+                sql = f"SELECT * FROM {view(rows)}"
+            parts[step.name] = sql
+        return spark.sql(with_parts(parts, statement.query.sql)), counts

@@ -19,6 +19,7 @@ def columns_of(step: Step) -> tuple[Column, ...]:
 
 @dataclass(frozen=True)
 class Statement:
+    tree: exp.Query
     query: Translation
     needs: dict[Step, frozenset[str]]  # the steps that it reads, inputs first, with their columns
     parts: dict[Step, Translation]  # of those that it computes
@@ -61,7 +62,7 @@ class Translations:
             for name, columns in reads.items():
                 wanted[name] |= columns
         raise_all(refusals)
-        return Statement(outermost, dict(reversed(needs.items())), parts, tables)
+        return Statement(query, outermost, dict(reversed(needs.items())), parts, tables)
 
     def _step(self, step: Step, wanted: frozenset[str]) -> Translation:
         assert step.compiled
