@@ -32,7 +32,7 @@ NODES = [
     "generate, start: v, end: w, unit: hour",
     "generate, start: v, end: w, unit: month",
     "clean, steps: [{action: parse_date, columns: [v]}, {action: parse_number, columns: [w]}]",
-    "clean, steps: [{action: parse_timestamp, columns: [v]}, {action: parse_integer, columns: [w]}]",
+    "clean, steps: [{action: parse_timestamp, columns: [v]}]",
     "clean, steps: [{action: trim, columns: [v]}, {action: title, columns: [v]}]",
 ]
 

@@ -73,13 +73,30 @@ def test_a_bad_row_is_found_though_it_would_not_reach_the_output(folder, below):
         prepline.run(flow_of(folder, CHECK, below, is_spoilt=True, rows=ROWS))
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [("1,\n2,1\n2,1", "2 rows have"), ("1,\n,1", "is null in 1"), ("1,\n2,3\n3,2", "cycle")],
+)
+def test_a_run_stops_at_a_broken_hierarchy(folder, rows, message):
+    nodes = """
+        nodes:
+          rows: {type: source, path: rows.csv}
+          it: {type: hierarchy, input: rows, id: id, parent: boss}
+          out: {type: output, input: it, path: out.csv}
+    """
+    with pytest.raises(prepline.PreplineError, match=message):
+        prepline.run(folder.flow(nodes, rows=f"id,boss\n{rows}\n"))
+
+
 def test_a_guard_below_a_watched_one_does_not_hide_its_message(folder):
     below = "{type: check, input: it, rules: [{rule: unique, columns: [id]}]}"
     with pytest.raises(prepline.PreplineError, match='such as "10"'):
         prepline.run(flow_of(folder, CHECK, below, is_spoilt=True))
 
 
-@pytest.mark.parametrize("day", ["01/02/25", "01/02/25  ", "epoch", "01/02/2025 09:30"])
+@pytest.mark.parametrize(
+    "day", ["01/02/25", "01/02/25  ", "\t1/02/2025", "epoch     ", "01/02/2025 09:30"]
+)
 def test_what_only_the_engine_would_take_for_a_date_is_refused(folder, day):
     flow = folder.flow(f"""
         nodes:

@@ -112,13 +112,14 @@ def _through_text(column: Column, declared: Declared, answers: Answers) -> Conve
             f'in the column "{column.name}", {error.message}', setting=error.setting
         ) from None
     text = _as_text(column)
+    fits, value = reading.fits(text), reading.value(text)
     return Conversion(
-        case((reading.fits(text), reading.value(text))),
+        case((fits, value)),
         reading.type,
-        trees.negated(reading.fits(text)),
+        trees.negated(fits),
         _explain(column, declared),
-        reading.value(text),
-        lambda value: trees.negated(reading.fits(text, value)),
+        value,
+        lambda known: trees.negated(reading.fits(text, known)),
     )
 
 

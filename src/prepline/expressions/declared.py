@@ -172,7 +172,7 @@ class Declared:
         is_date = self.kind == "date"
         return Reading(
             "DATE" if is_date else timestamp_type(is_zoned=is_zoned, has_nanoseconds=is_fine),
-            any_of(iso, *map(moment_pattern, first + others)),
+            any_of(iso, moment_pattern(*first, *others)),
             Spelling(date_format=next(iter(first or usual), None)),
             (*first, ISO, *others),
             may_round=is_date,

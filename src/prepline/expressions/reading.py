@@ -11,6 +11,7 @@ from prepline.expressions import spellings
 from prepline.expressions.spellings import ISO, SPACES, Spelling, any_of
 
 Branch = tuple[exp.Expr, exp.Expr]
+_YEAR_LAST = (*spellings.DAY_FIRST_FORMATS, *spellings.MONTH_FIRST_FORMATS)
 
 
 def case(*branches: Branch, otherwise: exp.Expr | None = None) -> exp.Expr:
@@ -52,6 +53,10 @@ def bare_number(text: exp.Expr, mark: str) -> exp.Expr:
     return replaced(signed, "^(.+)-$", r"-\1")
 
 
+def _tried(text: exp.Expr, format: str) -> exp.Expr:
+    return trees.call("try_strptime", text.copy(), trees.text(format))
+
+
 def _significant(number: exp.Expr) -> exp.Expr:
     return trees.call("trim", replaced(number.copy(), r"[eE].*|\D"), trees.text("0"))
 
@@ -87,7 +92,9 @@ class Reading:
         quick = self._quick(text)
         if quick is None:
             return self._parsed(text)
-        return exp.Coalesce(this=quick, expressions=[self._parsed(text)])
+        value = exp.Coalesce(this=quick, expressions=[self._parsed(text)])
+        # Outside a CASE, the engine computes the slow way's repeated parts for every row.
+        return case((trees.negated(trees.is_null(text.copy())), value)) if self.formats else value
 
     def fits(self, text: exp.Expr, value: exp.Expr | None = None) -> exp.Expr:
         """Whether the text is empty, or converts with nothing lost. Never null.
@@ -98,13 +105,13 @@ class Reading:
             return trees.is_null(text.copy())
         if self.fits_anything:
             return exp.true()
-        canonical = self._is_canonical(text, value)
-        quick = [] if canonical is None else [(canonical, exp.true())]
+        shortcuts = self._is_padded_day(text, value), self._is_canonical(text, value)
+        quick = [(test, exp.true()) for test in shortcuts if test]
         is_empty = trees.is_null(text.copy()) if self.is_plain else is_blank(text)
         bare = text if self.is_plain else trimmed(text)
         tests = [] if self.pattern is None else [matches(bare, self.pattern)]
         if not self.is_text:
-            tests.append(self._is_whole(text))
+            tests.append(self._is_whole(text, value))
         return case(*quick, (is_empty, exp.true()), otherwise=trees.all_of(tests))
 
     @property
@@ -121,9 +128,7 @@ class Reading:
         if family(self.type) == "number":
             return trees.try_cast(self._with_point(text), self.type)
         if format := self._usual_format:
-            return trees.cast(
-                trees.call("try_strptime", text.copy(), trees.text(format)), self.type
-            )
+            return trees.cast(_tried(text, format), self.type)
         if self.type in ("DATE", "TIMESTAMP") and self.formats[:1] == (ISO,):
             is_iso = matches(text, spellings.ISO_DAY + spellings.iso_clock() + "?")
             value = trees.try_cast(text.copy(), self.type)
@@ -136,10 +141,22 @@ class Reading:
         # The engine would take a thousands point for a decimal one, so it is made unreadable.
         return _swapped(_swapped(text.copy(), ".", "?"), ",", ".")
 
+    def _is_padded_day(self, text: exp.Expr, value: exp.Expr | None) -> exp.Expr | None:
+        """Such as 01/02/2025, told from the rest in a quarter of the time that a pattern takes."""
+        format = self._usual_format
+        if format is None or format not in _YEAR_LAST:
+            return None
+        # The engine would let blanks at either end stand in for digits.
+        shape = exp.Like(this=text.copy(), expression=trees.text(f"__{format[2]}__{format[2]}____"))
+        starts_well = exp.GTE(this=text.copy(), expression=trees.text("0"))
+        parsed = value.copy() if value else _tried(text, format)
+        ends_well = exp.GTE(this=parsed, expression=trees.cast(trees.text("1000-01-01"), "DATE"))
+        return trees.all_of([shape, starts_well, ends_well])
+
     def _is_canonical(self, text: exp.Expr, value: exp.Expr | None) -> exp.Expr | None:
         """A test that most values pass, and that is several times quicker than the full one."""
         if format := self._usual_format:
-            parsed = value or trees.call("try_strptime", text.copy(), trees.text(format))
+            parsed = value.copy() if value else _tried(text, format)
             is_shaped = matches(text, spellings.format_pattern(format))
             return trees.all_of([is_shaped, trees.negated(trees.is_null(parsed))])
         kind = kind_of(self.type)
@@ -152,9 +169,12 @@ class Reading:
             return trees.all_of([same, equal(trees.call("strlen", text.copy()), length)])
         return None
 
-    def _is_whole(self, text: exp.Expr) -> exp.Expr:
+    def _is_whole(self, text: exp.Expr, known: exp.Expr | None) -> exp.Expr:
         """Whether text that matches the pattern has a value, and all of it."""
-        value = trees.try_cast(text.copy(), self.type) if self.is_plain else self._parsed(text)
+        if known:
+            value = known.copy()
+        else:
+            value = trees.try_cast(text.copy(), self.type) if self.is_plain else self._parsed(text)
         if not self.may_round:
             return trees.negated(trees.is_null(value))
         if self.type == "DATE":
@@ -177,17 +197,17 @@ class Reading:
         return trees.try_cast(trimmed(text), self.type)
 
     def _moment(self, text: exp.Expr, type: str) -> exp.Expr:
-        def parsed(formats: list[str]) -> exp.Expr:
-            listed = exp.Var(this=_list_sql(tuple(formats)))
+        def parsed(formats: tuple[str, ...]) -> exp.Expr:
+            listed = exp.Var(this=_list_sql(formats))
             return trees.try_cast(trees.call("try_strptime", text.copy(), listed), type)
 
         if type == "TIME":
-            return parsed(list(self.formats))
+            return parsed(self.formats)
         branches: list[Branch] = []
         place = self.formats.index(ISO) if ISO in self.formats else len(self.formats)
         before, after = self.formats[:place], self.formats[place + 1 :]
         if before:
-            pattern = any_of(*(moment_pattern(format) for format in before))
+            pattern = moment_pattern(*before)
             branches.append((matches(text, pattern), parsed(_variants(before))))
         if ISO in self.formats:
             # The engine wants seconds before a zone, and no space.
@@ -203,17 +223,19 @@ def _list_sql(texts: tuple[str, ...]) -> str:
     return trees.to_sql(exp.Array(expressions=list(map(trees.text, dict.fromkeys(texts)))))
 
 
-def moment_pattern(date_format: str) -> str:
-    """A date in this format, with or without a time of day."""
-    pattern = spellings.format_pattern(date_format)
-    return pattern if spellings.has_clock(date_format) else f"{pattern}(?: {spellings.CLOCK})?"
+def moment_pattern(*formats: str) -> str:
+    """A date in one of these formats, with or without a time of day."""
+    whole = [spellings.format_pattern(format) for format in formats if spellings.has_clock(format)]
+    days = [spellings.format_pattern(f) for f in formats if not spellings.has_clock(f)]
+    return any_of(*whole, *([f"{any_of(*days)}(?: {spellings.CLOCK})?"] if days else []))
 
 
-def _variants(formats: tuple[str, ...]) -> list[str]:
+@lru_cache(maxsize=256)
+def _variants(formats: tuple[str, ...]) -> tuple[str, ...]:
     clocks = ["", *(f" {clock}" for clock in spellings.CLOCK_FORMATS)]
-    return [
+    return tuple(
         day + clock
         for format in formats
         for clock in ([""] if spellings.has_clock(format) else clocks)
         for day in (format.replace("%B", "%b"), format.replace("%b", "%B"))
-    ]
+    )

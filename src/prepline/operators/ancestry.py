@@ -8,14 +8,16 @@ from sqlglot import exp
 
 from prepline import trees
 from prepline.errors import plural
+from prepline.expressions.reading import equal
 from prepline.operators.base import Guard
 from prepline.operators.relation import Relation
-from prepline.operators.snippets import aliased, as_text, snippet
+from prepline.operators.snippets import aliased, as_text, join, snippet
 
 MOST_LEVELS = 1_000
 MOST_OF_A_CYCLE_SHOWN = 20
 CHILD, ABOVE, TREE = "child", "above", "#tree"
 ID, PARENT, LEVEL = "#id", "#parent", "#level"
+_COPIES = "#copies"  # how many rows have the id
 
 
 @dataclass(frozen=True)
@@ -43,68 +45,71 @@ class Ancestry:
         values = {PARENT: self.key(self.parent), **own}
         links = self.rows.select(
             trees.named(self.key(self.id), ID),
+            trees.named(trees.count_rows(), _COPIES),
             *(trees.named(exp.AnyValue(this=value), name) for name, value in values.items()),
-        ).group_by(self.key(self.id))
-        kept = [trees.column(name, CHILD) for name in (ID, *own)]
+        ).group_by(self.key(self.id), copy=False)
+        kept = [trees.column(name, CHILD) for name in (ID, _COPIES, *own)]
         level = Inherited(trees.number(1), snippet("$n + 1", n=trees.column(LEVEL, ABOVE)))
         passed = {LEVEL: level, **inherited}
-        is_child = trees.column(PARENT, CHILD).eq(trees.column(ID, ABOVE))
+        is_child = equal(trees.column(PARENT, CHILD), trees.column(ID, ABOVE))
         roots = trees.select(
             [*kept, *aliased({name: value.at_a_root for name, value in passed.items()})],
             trees.table("#links", CHILD),
-        ).join(trees.table("#links", ABOVE), on=is_child, join_type="anti")
-        below = (
-            trees.select(
-                [*kept, *aliased({name: value.below for name, value in passed.items()})],
-                trees.table("#links", CHILD),
-            )
-            .join(trees.table(TREE, ABOVE), on=is_child)
-            .where(snippet("$n < $most", n=trees.column(LEVEL, ABOVE), most=MOST_LEVELS))
+        )
+        below = trees.select(
+            [*kept, *aliased({name: value.below for name, value in passed.items()})],
+            trees.table("#links", CHILD),
+        )
+        join(roots, trees.table("#links", ABOVE), is_child, kind="ANTI")
+        join(below, trees.table(TREE, ABOVE), is_child.copy())
+        below.where(
+            snippet("$n < $most", n=trees.column(LEVEL, ABOVE), most=MOST_LEVELS), copy=False
         )
         parts = {"#links": links, TREE: exp.Union(this=roots, expression=below, distinct=False)}
-        query = trees.select(map(trees.column, [ID, *own, *passed]), trees.table(TREE))
+        query = trees.select(map(trees.column, [ID, _COPIES, *own, *passed]), trees.table(TREE))
         ctes = [exp.CTE(this=q, alias=exp.TableAlias(this=trees.name(n))) for n, q in parts.items()]
         query.set("with_", exp.With(expressions=ctes, recursive=True))
         return query
 
-    def guards(self, walked: exp.Expr, *, allows_orphans: bool) -> Iterator[Guard]:
-        """`walked` is the result of `walk`, under the name ABOVE."""
-        id, parent = trees.column(self.id), trees.column(self.parent, CHILD)
+    def guards(self, walked: exp.Expr) -> Iterator[Guard]:
+        """`walked` is the result of `walk`, as ABOVE. The node's query is a left join to it."""
+        # One sign serves both guards: a row without an id is not walked to either.
+        sign = snippet("$copies IS DISTINCT FROM 1", copies=trees.column(_COPIES, ABOVE))
+        id = trees.column(self.id)
         is_bad = snippet("count(*) > 1 OR $id IS NULL", id=id)
-        query = self.rows.select(as_text(id), trees.count_rows()).group_by(id).having(is_bad)
-        yield Guard(query, self._explain_id, "id")
+        query = self.rows.select(as_text(id), trees.count_rows()).group_by(id, copy=False)
+        yield Guard(query.having(is_bad, copy=False), self._explain_id, "id", sign=sign)
 
-        id = trees.column(self.id, CHILD)
         spelt = [as_text(self.key(name, CHILD)) for name in (self.id, self.parent)]
         lost = trees.select((exp.ArrayAgg(this=text) for text in spelt), self.rows.table(CHILD))
-        is_walked = self.key(self.id, CHILD).eq(trees.column(ID, ABOVE))
-        lost = lost.join(walked, on=is_walked, join_type="anti")
-        yield Guard(lost.having(snippet("count(*) > 0")), _explain_lost, "parent")
+        join(lost, walked, equal(self.key(self.id, CHILD), trees.column(ID, ABOVE)), kind="ANTI")
+        lost.having(snippet("count(*) > 0"), copy=False)
+        yield Guard(lost, _explain_lost, "parent", sign=sign)
 
+    def orphans(self, *, are_roots: bool) -> Guard:
+        id, parent = trees.column(self.id, CHILD), trees.column(self.parent, CHILD)
         examples = [
             exp.Min(this=as_text(parent)),
             exp.ArgMin(this=as_text(id), expression=as_text(parent)),
         ]
-        is_found = self.key(self.parent, CHILD).eq(self.key(self.id, ABOVE))
-        orphans = (
-            trees.select([trees.count_rows(), *examples], self.rows.table(CHILD))
-            .join(self.rows.table(ABOVE), on=is_found, join_type="anti")
-            .where(snippet("$parent IS NOT NULL", parent=parent))
-            .having(snippet("count(*) > 0"))
-        )
+        is_found = equal(self.key(self.parent, CHILD), self.key(self.id, ABOVE))
+        orphans = trees.select([trees.count_rows(), *examples], self.rows.table(CHILD))
+        join(orphans, self.rows.table(ABOVE), is_found, kind="ANTI")
+        orphans.where(snippet("$parent IS NOT NULL", parent=parent), copy=False)
+        orphans.having(snippet("count(*) > 0"), copy=False)
         way_out = (
             "Such rows are taken as roots."
-            if allows_orphans
+            if are_roots
             else "Add the parent, or set `missing_parent: root`."
         )
-        yield Guard(
+        return Guard(
             orphans,
             lambda row: (
                 f'the parent is missing for {plural(row[0], "row")}: for one, "{row[2]}" names '
                 f'"{row[1]}", and no row has that id. {way_out}'
             ),
             "parent",
-            stops=not allows_orphans,
+            stops=not are_roots,
             needs_all_rows=True,
         )
 

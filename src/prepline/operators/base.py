@@ -56,8 +56,8 @@ class Guard:
     setting: str | None = None
     stops: bool = True  # otherwise it is a notice
     needs_all_rows: bool = False  # finding a row in part of the input proves nothing
-    # For the WHERE of the node's query: true for some row if, and only if, `query` finds one. A
-    # run can then check the rows as they pass, and needs `query` only to explain a failure.
+    # For the WHERE of the node's query: true for some row if `query` finds one, and for none if no
+    # guard does. A run can then check rows as they pass, and needs `query` only to name a bad one.
     sign: exp.Expr | None = None
 
 

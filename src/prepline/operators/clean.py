@@ -191,7 +191,7 @@ class _Work:
             if self._is_strict and not self.node.is_preview and found.misfit_beside:
                 kept.append(self._kept(found.result(is_guarded=True)))
                 value = trees.column(kept[-1].alias)
-                sign = found.misfit_beside(value.copy())
+                sign = found.misfit_beside(value)
             if self._is_strict and found.misfit:
                 self._refuse(column, found.misfit, sign, found.explain, setting)
             results[column.name] = Cleaned(value, found.type)

@@ -6,6 +6,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import EMPTY, Column, common_type
 from prepline.errors import about
+from prepline.expressions.reading import equal
 from prepline.expressions.scope import clash
 from prepline.operators.ancestry import ABOVE, CHILD, ID, LEVEL, Ancestry, Inherited
 from prepline.operators.base import Built, Context, Operator
@@ -16,6 +17,7 @@ from prepline.operators.snippets import (
     aliased,
     as_text,
     doubts_of,
+    join,
     listed,
     require_new,
     snippet,
@@ -100,20 +102,20 @@ class Hierarchy(Operator):
                 raise clash("match", *(Column(f'"{s.name}"', s.type, s.doubt) for s in sides))
         ancestry = Ancestry(rows, self.id, self.parent, "VARCHAR" if type == EMPTY else type)
         if port == _WALK:
-            return Built(self._walk(ancestry), Order((), is_promised=False), is_kept=True)
+            orphans = ancestry.orphans(are_roots=self.missing_parent == "root")
+            return Built(self._walk(ancestry), Order(is_promised=False), (orphans,), is_kept=True)
         require_new((measure.name for measure in self._measures), rows.names, "measures")
         walked = node.port_of(node.name, _WALK).table(ABOVE)
         id = ancestry.key(self.id, CHILD)
         values = {m.name: _value(m, number) for number, m in enumerate(self._measures)}
         kept = [trees.column(name, CHILD) for name in (*rows.names, *rows.order.columns)]
-        placed = trees.select([], rows.table(CHILD)).join(walked, on=id.eq(trees.column(ID, ABOVE)))
-        query = placed.select(*kept, *aliased(values))
-        if totals := self._totals(ancestry, placed):
-            query = _with(query, totals, _TOTALS, id)
+        query = _placed([*kept, *aliased(values)], ancestry, walked)
+        if totals := self._totals(ancestry, walked):
+            _add(query, totals, _TOTALS, id)
         if any(measure.function == "is_leaf" for measure in self._measures):
-            parents = rows.select(trees.named(ancestry.key(self.parent), _OWNER)).distinct()
-            query = _with(query, parents, _PARENTS, id)
-        guards = ancestry.guards(walked, allows_orphans=self.missing_parent == "root")
+            parents = rows.select(trees.named(ancestry.key(self.parent), _OWNER))
+            _add(query, parents.distinct(copy=False), _PARENTS, id)
+        guards = ancestry.guards(walked)
         roots = {m.name: m.column or self.id for m in self._measures if m.function == "root"}
         return Built(query, rows.order, tuple(guards), doubts=doubts_of(rows, roots))
 
@@ -138,7 +140,7 @@ class Hierarchy(Operator):
                 inherited[_LINE] = Inherited(exp.Array(expressions=[id]), line)
         return ancestry.walk(own, inherited)
 
-    def _totals(self, ancestry: Ancestry, placed: exp.Select) -> exp.Select | None:
+    def _totals(self, ancestry: Ancestry, walked: exp.Expr) -> exp.Select | None:
         """Each row counts towards every id in its line, from its root to itself."""
         totals, read = {}, [self.id]
         for number, measure in enumerate(self._measures):
@@ -154,9 +156,10 @@ class Hierarchy(Operator):
         if not totals:
             return None
         owners = trees.named(exp.Explode(this=trees.column(_LINE, ABOVE)), _OWNER)
-        shares = placed.select(owners, *(trees.column(name, CHILD) for name in dict.fromkeys(read)))
+        given = (trees.column(name, CHILD) for name in dict.fromkeys(read))
+        shares = _placed([owners, *given], ancestry, walked)
         owner = trees.column(_OWNER)
-        return trees.select([owner, *aliased(totals)], shares).group_by(owner)
+        return trees.select([owner, *aliased(totals)], shares).group_by(owner, copy=False)
 
 
 def _names(number: int) -> tuple[str, str]:
@@ -183,9 +186,15 @@ def _value(measure: HierarchyMeasure, number: int) -> exp.Expr:
     return trees.column(mine, _TOTALS)
 
 
-def _with(query: exp.Select, other: exp.Select, alias: str, id: exp.Expr) -> exp.Select:
-    is_owner = id.eq(trees.column(_OWNER, alias))
-    return query.join(other.subquery(trees.name(alias)), on=is_owner, join_type="left")
+def _placed(columns: list[exp.Expr], ancestry: Ancestry, walked: exp.Expr) -> exp.Select:
+    is_own = equal(ancestry.key(ancestry.id, CHILD), trees.column(ID, ABOVE))
+    query = trees.select(columns, ancestry.rows.table(CHILD))
+    return join(query, walked.copy(), is_own, side="LEFT")
+
+
+def _add(query: exp.Select, other: exp.Select, alias: str, id: exp.Expr) -> None:
+    is_owner = equal(id.copy(), trees.column(_OWNER, alias))
+    join(query, other.subquery(trees.name(alias), copy=False), is_owner, side="LEFT")
 
 
 OPERATOR = Hierarchy

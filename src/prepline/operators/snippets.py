@@ -71,6 +71,12 @@ def trimmed(value: exp.Expr, may_have_breaks: exp.Expr | None = None) -> exp.Exp
     )
 
 
+def join(query: exp.Select, other: exp.Expr, on: exp.Expr, **how: str) -> exp.Select:
+    """Changes the query. `how` has its `side` or `kind`, such as LEFT or ANTI."""
+    query.append("joins", exp.Join(this=other, on=on, **how))
+    return query
+
+
 def unchanged(rows: Relation) -> dict[str, exp.Expr]:
     return {name: trees.column(name) for name in rows.names}
 
