@@ -131,3 +131,10 @@ def test_a_flow_reaches_only_its_project(folder, path, settings):
     flow = prepline.load(folder.write("project/flow.yaml", f"prepline: 1\nnodes: {nodes}"))
     with pytest.raises(prepline.PreplineError, match=r"allowed_paths|private"):
         prepline.run(flow, until="it")
+
+
+@pytest.mark.parametrize("text", ["?x", ": x", ":id", "a\x85b", "null", "", "a: b, [c] # d"])
+def test_any_text_is_saved_as_it_is(tmp_path, text):
+    nodes = {"a": {"type": "select", "rename": {text: text}}}
+    prepline.Flow({"prepline": 1, "nodes": nodes}, tmp_path / "flow.yaml").save()
+    assert prepline.load(tmp_path / "flow.yaml").data["nodes"] == nodes

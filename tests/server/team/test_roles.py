@@ -287,6 +287,8 @@ def test_only_editors_learn_where_the_files_are_on_the_server(team):
     export |= {"variables": {}}
     with team.socket(runner) as socket:
         said = [(str(ask(socket, "a", "paths.yaml")), '"broken/file.duckdb" exists')]
+        key = ask(socket, "c", "paths.yaml")["key"]
+        said += [(runner.post(f"/api/results/{key}/query-profile").text, "a.csv")]
     said += [
         (runner.get("/api/flow", params={"flow": "gone.yaml"}).text, "gone.yaml"),
         (runner.post("/api/flow/states", params=in_flow, json={}).text, "broken/part.yaml: line"),
