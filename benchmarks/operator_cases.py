@@ -23,10 +23,14 @@ class Case:
     reads: tuple[str, ...] = ("orders",)
     has_order: bool = True  # the output's order is promised, so it is compared
     before: dict[str, str] = field(default_factory=dict)  # nodes that make its input
+    # A join promises no order. From small sources it is written in this one, the same on every run.
+    usual_order: str = ""
 
 
-def _join(settings: str, sql: str) -> Case:
-    return Case(f"type: join, {settings}", sql, ("orders", "lines", "customers"), has_order=False)
+def _join(settings: str, sql: str, left: str, order: str) -> Case:
+    return Case(
+        f"type: join, {settings}", sql, (left, "orders"), has_order=False, usual_order=order
+    )
 
 
 def _grouping(settings: str, sql: str) -> Case:
@@ -93,18 +97,24 @@ CASES = {
     "join": _join(
         "left: lines, right: orders, keys: [{left: l_orderkey, right: o_orderkey}]",
         f"SELECT {LINES}, {ORDERS} FROM lines JOIN orders ON l_orderkey = o_orderkey",
+        "lines",
+        "lines.n, orders.n",
     ),
     "join, lookup": _join(
         "left: customers, right: orders, how: lookup, keys: [{left: c_custkey, right: o_custkey}]",
         f"SELECT c_custkey, c_name, c_acctbal, {ORDERS} FROM customers LEFT JOIN (FROM orders "
         "QUALIFY row_number() OVER (PARTITION BY o_custkey ORDER BY n) = 1) "
         "ON c_custkey = o_custkey",
+        "customers",
+        "customers.n",
     ),
     "join, expression": _join(
         "left: lines, right: orders, keys: [{left: l_orderkey, right: o_orderkey}], "
         "where: l_shipdate < o_orderdate + 30",
         f"SELECT {LINES}, {ORDERS} FROM lines JOIN orders "
         "ON l_orderkey = o_orderkey AND l_shipdate < o_orderdate + 30",
+        "lines",
+        "lines.n, orders.n",
     ),
     "join, nearest": _join(
         "left: customers, right: orders, keys: [{left: c_custkey, right: o_custkey}], "
@@ -112,6 +122,8 @@ CASES = {
         f"SELECT c_custkey, c_name, c_acctbal, {ORDERS} FROM customers ASOF JOIN (FROM orders "
         "QUALIFY row_number() OVER (PARTITION BY o_custkey, o_totalprice ORDER BY n) = 1) "
         "ON c_custkey = o_custkey AND c_acctbal <= o_totalprice",
+        "customers",
+        "customers.n",
     ),
     "aggregate": _grouping(
         "type: aggregate, input: lines, group_by: [l_suppkey], measures: ["
@@ -209,7 +221,9 @@ CASES = {
         "type: join, left: orders, right: days, keys: [{left: o_orderpriority, right: priority}]",
         f"SELECT {ORDERS}, priority, days::BIGINT AS days FROM orders "
         "JOIN (VALUES ('1-URGENT', 1), ('2-HIGH', 3)) AS days(priority, days) "
-        "ON o_orderpriority = priority ORDER BY n",
+        "ON o_orderpriority = priority",
+        has_order=False,
+        usual_order="n",
         before={
             "days": "type: enter_data, columns: [priority, days], "
             "rows: [[1-URGENT, 1], [2-HIGH, 3]]"

@@ -14,6 +14,7 @@ import prepline
 from benchmarks.harness import Bench, Contender, call
 from benchmarks.operator_cases import ORDERS, SUBFLOW, TABLES, Case
 from benchmarks.operator_chains import Link
+from prepline.runs.step_rows import MOST_BYTES_ALWAYS_SORTED
 
 TARGET = "result.parquet"
 LINKS_BETWEEN_CUTS = 10  # uncut, DuckDB takes minutes to plan a long chain
@@ -105,8 +106,11 @@ def contents(path: Path, *, in_order: bool) -> object:
 def case_job(bench: Bench, case: Case, data: Data) -> Job:
     bench.flow(SUBFLOW, "large")
     flow = _flow(bench, data, case.reads, case.before | {"it": case.settings})
-    sql = f"WITH {_tables(data, case.reads)} FROM ({data.padded(case.sql)})"
-    return Job(flow, sql, case.has_order)
+    size = sum((data.folder / f"{TABLES[name][0]}.parquet").stat().st_size for name in case.reads)
+    order = case.usual_order if size < MOST_BYTES_ALWAYS_SORTED else ""
+    query = data.padded(case.sql) + (order and f" ORDER BY {order}")
+    sql = f"WITH {_tables(data, case.reads)} FROM ({query})"
+    return Job(flow, sql, case.has_order or bool(order))
 
 
 def chain_job(bench: Bench, links: Sequence[Link], data: Data, depth: int) -> Job:
