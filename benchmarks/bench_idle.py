@@ -1,5 +1,6 @@
 """The memory of a designer that has shown an example's rows and is then left alone."""
 
+import os
 import subprocess
 import sys
 
@@ -7,10 +8,11 @@ from benchmarks._browser import chromium, new_page
 from benchmarks.harness import Bench
 
 
-def run(bench: Bench) -> None:
+def idle_megabytes(bench: Bench) -> float:
     command = [sys.executable, "-m", "prepline", "demo", str(bench.folder), "--no-browser"]
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server,
         chromium() as browser,
     ):
         try:
@@ -23,5 +25,10 @@ def run(bench: Bench) -> None:
             kilobytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])
         finally:
             server.terminate()
+    return int(kilobytes) * 1024 / 1e6
+
+
+def run(bench: Bench) -> None:
+    idle_megabytes(bench)  # compiles the bytecode that an installation comes with
     print("\nAn idle designer")
-    bench.judge("The server's memory", int(kilobytes) * 1024 / 1e6, 200, " MB")
+    bench.judge("The server's memory", idle_megabytes(bench), 200, " MB")

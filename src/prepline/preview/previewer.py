@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from prepline.columns import Column
+from prepline.connectors.source import Site
 from prepline.errors import Notice, NotYetKnown, PreplineError, raise_all
 from prepline.flow.document import Flow
 from prepline.flow.node import split_port
@@ -125,6 +126,10 @@ class Previewer:
         except PreplineError:
             return None
 
+    def site(self, flow: Flow, variables: Variables = None) -> Site:
+        """The engine and the project that the flow's previews use."""
+        return self._session(flow, open_project(flow, variables, self._project)[0]).workspace
+
     def expanded(self, flow: Flow, variables: Variables = None) -> Flow:
         """The flow as these values have it computed: subflows opened, disabled nodes bypassed."""
         return self._plan(flow, variables, is_lenient=True)[1].flow
@@ -191,16 +196,20 @@ class Previewer:
         session, plan = self._plan(flow, variables)
         return Request(session, plan, node, scan_of(flow, node, scan), limit, waits=waits)
 
-    def _plan(
-        self, flow: Flow, variables: Variables, *, is_lenient: bool = False
-    ) -> tuple[Session, Plan]:
-        project, given = open_project(flow, variables, self._project)
+    def _session(self, flow: Flow, project: Project) -> Session:
         key = (project, repr(project.settings), flow.header.time_zone)
         with self._lock:
             session = self._sessions.pop(key, None) or Session(project, flow.header.time_zone)
             self._sessions[key] = session
             if len(self._sessions) > MOST_SESSIONS:  # it closes once its last preview ends
                 del self._sessions[next(iter(self._sessions))]
+        return session
+
+    def _plan(
+        self, flow: Flow, variables: Variables, *, is_lenient: bool = False
+    ) -> tuple[Session, Plan]:
+        project, given = open_project(flow, variables, self._project)
+        session = self._session(flow, project)
         session.trim()
         values = values_of(flow, given, now=session.now, may_be_missing=is_lenient)
         if not is_lenient:

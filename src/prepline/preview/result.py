@@ -17,6 +17,7 @@ from prepline.operators.relation import BY_POSITION, Order, Relation
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step
 from prepline.preview.answer import Fidelity, Preview
+from prepline.preview.spelling import spelt_by
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -126,7 +127,12 @@ class Result:
         return self.previewer.examine(self.flow, node, work, variables=variables, scan=scan)
 
     def site(self) -> Site:
-        return self.examine(lambda plan, _: plan.workspace)
+        return self.previewer.site(self.flow, self.variables)
+
+    def as_text(self, table: "pa.Table") -> list[list[str | None]]:
+        """Some of its rows, with each value as text."""
+        with self.site().engine.connection(progress=False) as connection:
+            return spelt_by(connection, table)
 
     def read(self, work: Callable[[Rows], Outcome], *, held_only: bool = False) -> Outcome:
         """Do `work` on all the rows within reach, or on those that came with the answer."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
 
 from sqlglot import exp
 
@@ -81,22 +80,34 @@ def sketch_rows(rows: Rows, columns: Sequence[Column]) -> list[Sketch]:
         _bins(c, *found) if is_measured(c) else None
         for c, found in zip(columns, surveyed, strict=True)
     ]
+    # A NUL cannot be written in a query, so a value that holds one gets no bar.
+    common = [
+        [] if is_measured(c) else [v for v in found or () if v is not None and "\0" not in v]
+        for c, found in zip(columns, surveyed, strict=True)
+    ]
     questions: list[exp.Expr] = []
-    for column, found, binned in zip(columns, surveyed, bins, strict=True):
-        key = _bin_of(column, binned) if binned else _if_among(column, found)
-        questions += [trees.call("count", trees.column(column.name)), trees.call("histogram", key)]
+    for column, binned, values in zip(columns, bins, common, strict=True):
+        index = _bin_of(column, binned) if binned else _place_among(column, values)
+        questions += [trees.call("count", trees.column(column.name)), _rows_of_each(index)]
     answers = rows.values(rows.relation.select(trees.count_rows(), *questions))[0][1:]
     sketches = []
-    for column, binned, filled, pairs in zip(
-        columns, bins, answers[::2], answers[1::2], strict=True
+    for column, binned, values, filled, pairs in zip(
+        columns, bins, common, answers[::2], answers[1::2], strict=True
     ):
         counts = dict(pairs or ())
         if binned:
             bars = [binned.bar(index, counts.get(index, 0)) for index in range(binned.count)]
         else:
-            bars = sorted((Bar(*pair) for pair in counts.items()), key=lambda bar: -bar.count)
+            bars = [Bar(v, counts[n]) for n, v in enumerate(values, 1) if counts.get(n)]
+            bars.sort(key=lambda bar: (-bar.count, bar.label))
         sketches.append(Sketch(column.name, total, total - filled, binned is not None, bars))
     return sketches
+
+
+def _rows_of_each(index: exp.Expr) -> exp.Expr:
+    # For a plain `histogram`, the engine computes all the steps above again for each column.
+    indexes = trees.cast(trees.call("range", trees.number(MOST_BINS + 1)), "TINYINT[]")
+    return trees.call("histogram_exact", trees.try_cast(index, "TINYINT"), indexes)
 
 
 def is_measured(column: Column) -> bool:
@@ -132,13 +143,10 @@ def _survey(column: Column) -> exp.Expr:
     return trees.call("list_value", *ends)
 
 
-def _if_among(column: Column, values: Sequence[Any] | None) -> exp.Expr:
-    # A NUL cannot be written in a query, so a value that holds one gets no bar.
-    listed = [
-        trees.text(value) for value in values or () if value is not None and "\0" not in value
-    ]
-    among = trees.call("list_contains", trees.call("list_value", *listed), _text(column))
-    return exp.Case(ifs=[exp.If(this=among if listed else exp.false(), true=_text(column))])
+def _place_among(column: Column, values: Sequence[str]) -> exp.Expr:
+    """From 1."""
+    listed = trees.call("list_value", *map(trees.text, values))
+    return trees.call("list_position", listed, _text(column)) if values else exp.Null()
 
 
 def _bins(column: Column, least: str | None, greatest: str | None) -> _Bins | None:
@@ -189,13 +197,6 @@ def _bin_of(column: Column, bins: _Bins) -> exp.Expr:
     share = trees.call("divide", trees.cast(offset, "DOUBLE"), number(bins.width, "DOUBLE"))
     # 0.3 / 0.1 is just under 3 in floats, which would put 0.3 in the bin before its own.
     index = trees.call("floor", exp.Add(this=share, expression=exp.Literal.number("1e-9")))
-    inside = exp.Case(
-        ifs=[
-            exp.If(
-                this=exp.GTE(this=index, expression=trees.number(bins.count)),
-                true=trees.number(bins.count - 1),
-            )
-        ],
-        default=index.copy(),
-    )
-    return trees.try_cast(inside, "TINYINT")
+    is_past_the_end = exp.GTE(this=index, expression=trees.number(bins.count))
+    last = exp.If(this=is_past_the_end, true=trees.number(bins.count - 1))
+    return exp.Case(ifs=[last], default=index.copy())

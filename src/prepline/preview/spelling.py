@@ -15,12 +15,17 @@ def _database() -> duckdb.DuckDBPyConnection:
 
 
 def text_rows(table: "pa.Table") -> list[list[str | None]]:
-    if not table.num_columns:  # the engine has no such tables
-        return [[] for _ in range(table.num_rows)]
+    """For rows that may have outlived the engine that made them."""
     zones = (getattr(field.type, "tz", None) for field in table.schema)
     with _database().cursor() as connection:
         if zone := next(filter(None, zones), None):
             connection.execute("SET TimeZone = ?", [zone])
-        numbered = table.rename_columns([f"c{number}" for number in range(table.num_columns)])
-        connection.register("shown", numbered)
-        return list(map(list, connection.execute("SELECT COLUMNS(*)::TEXT FROM shown").fetchall()))
+        return spelt_by(connection, table)
+
+
+def spelt_by(connection: duckdb.DuckDBPyConnection, table: "pa.Table") -> list[list[str | None]]:
+    if not table.num_columns:  # the engine has no such tables
+        return [[] for _ in range(table.num_rows)]
+    numbered = table.rename_columns([f"c{number}" for number in range(table.num_columns)])
+    connection.register("shown", numbered)
+    return list(map(list, connection.execute("SELECT COLUMNS(*)::TEXT FROM shown").fetchall()))

@@ -24,7 +24,6 @@ from prepline.preview.query_profile import QueryProfile, query_profile
 from prepline.preview.result import Result
 from prepline.preview.search import Found, search
 from prepline.preview.sketch import Sketches, sketch
-from prepline.preview.spelling import text_rows
 from prepline.preview.staged import columns_at, operators
 from prepline.server.access import needs
 from prepline.server.context import TheDocument, TheStudio, TheUser, require_downloads
@@ -100,8 +99,8 @@ class PageOfText(Message):
 @needs("viewer")
 async def read_page(request: Request, result: TheResult, wanted: PageWanted) -> PageOfText:
     def read() -> PageOfText:
-        table = page(result, wanted.offset, wanted.limit, wanted.columns).table
-        return PageOfText(rows=text_rows(table) if wanted.in_full else for_cells(table))
+        rows = result.as_text(page(result, wanted.offset, wanted.limit, wanted.columns).table)
+        return PageOfText(rows=rows if wanted.in_full else for_cells(rows))
 
     return await while_wanted(request, read)
 

@@ -1,7 +1,7 @@
 """What the results pane asks for over its socket, and what it is told. Every value is text."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -10,17 +10,17 @@ from prepline.preview.answer import Fidelity, Next
 from prepline.preview.changes import Change
 from prepline.preview.previewer import DEFAULT_LIMIT
 from prepline.preview.result import Result
-from prepline.preview.spelling import text_rows
 from prepline.server.messages import ColumnInfo, Message, Problem, TriedValues
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 Side = Literal["input", "output"]
 # Only what fills the screen comes with an answer. The page asks for the rest as it scrolls.
 FIRST_ROWS, FIRST_COLUMNS = 100, 40
 MOST_CHARACTERS_IN_A_CELL = 300
 _CONFINED = f", of which viewers see the first {DEFAULT_LIMIT:,}"
+_CHART_WITHHELD = (
+    f"this chart is not drawn, because it holds more than the {DEFAULT_LIMIT:,} rows that viewers "
+    "see. To see it, ask an admin for the runner role."
+)
 
 
 class Question(BaseModel):
@@ -72,11 +72,14 @@ class Answer(Message):
         is_chart = bool(preview.display and preview.display.kind == "chart")
         is_full = preview.row_count is None and result.held == DEFAULT_LIMIT
         draws_too_much = is_chart and (is_cut_short or (result.is_confined and is_full))
+        notices = [Problem.of(notice) for notice in preview.notices]
+        if draws_too_much:
+            notices.insert(0, Problem(message=_CHART_WITHHELD, node=preview.node))
         corner = preview.table.select(range(min(len(preview.columns), FIRST_COLUMNS)))
         return cls(
             key=key,
             columns=[ColumnInfo.of(column) for column in preview.columns],
-            first_rows=for_cells(corner.slice(0, FIRST_ROWS)),
+            first_rows=for_cells(result.as_text(corner.slice(0, FIRST_ROWS))),
             held=result.held,
             reach=result.held if result.is_all_held else preview.row_count or result.held,
             fidelity=preview.fidelity,
@@ -86,7 +89,7 @@ class Answer(Message):
             types_provisional=preview.types_provisional,
             port_counts=preview.port_counts,
             why_empty=preview.why_empty,
-            notices=[Problem.of(notice) for notice in preview.notices],
+            notices=notices,
             databases=[
                 DatabaseRead(node=r.node, at=r.read_at) for r in preview.readings if r.read_at
             ],
@@ -126,9 +129,9 @@ class Reply(Message):
     news: News
 
 
-def for_cells(table: "pa.Table") -> list[list[str | None]]:
-    """The rows as text, with no more of a long value than a cell could show."""
-    return [list(map(shortened, row)) for row in text_rows(table)]
+def for_cells(rows: list[list[str | None]]) -> list[list[str | None]]:
+    """With no more of a long value than a cell could show."""
+    return [list(map(shortened, row)) for row in rows]
 
 
 def shortened(value: str | None) -> str | None:

@@ -36,7 +36,7 @@ class RowsOnPath(Message):
             node=found.node,
             count=found.count,
             columns=list(map(ColumnInfo.of, found.columns)),
-            rows=for_cells(found.table),
+            rows=for_cells(found.text_rows()),
             places=list(found.places),
             is_output=found.is_output,
         )

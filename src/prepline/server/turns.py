@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
-# A query that has run this long no longer holds up the others.
-SECONDS_ALONE = 2.0
+# A query that has run this long no longer holds up the others. Much sooner, and ordinary queries
+# would overlap, slow each other, and so overlap more.
+SECONDS_ALONE = 4.0
 # Someone who has waited this long has stopped editing, and is waiting for the answer.
 SECONDS_OF_PATIENCE = 6.0
 SECONDS_OF_GIVING_WAY = 0.2
