@@ -18,7 +18,7 @@ from prepline.runs.switches import Switches
 from prepline.server.access import Forbidden, User
 from prepline.server.documents import Document
 from prepline.server.messages import TriedValues
-from prepline.server.runner import Runner
+from prepline.server.runner import Recount, Runner
 from prepline.server.turns import Turns
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ class Studio:
         self.previewer = Previewer(project)
         self.turns = Turns()
         self.runs: dict[Path, Runner] = {}  # each flow's latest
+        self._recounts: dict[str, Recount] = {}  # by user, so that each has at most one going
         self.production: Production | None = None  # on a team's server
         self._documents: dict[Path, Document] = {}
         self._as_saved: dict[Path, Document] = {}  # never edited: they only follow their files
@@ -66,12 +67,28 @@ class Studio:
             self.runs[document.path] = start()
             return self.runs[document.path]
 
+    def plan_recount(self, user: str, recount: Recount) -> None:
+        with self._lock:
+            before, self._recounts[user] = self._recounts.get(user), recount
+        if before and before.runner:
+            before.runner.interrupt(wait=True)
+
+    def recount(self, user: str, run: int) -> Runner | None:
+        """What counts the nodes after this run. The first call starts it."""
+        with self._lock:
+            planned = self._recounts.get(user)
+            if not planned or planned.run != run:
+                return None
+            planned.runner = planned.runner or planned.start()
+            return planned.runner
+
     def close(self) -> list[Path]:
         """Save every flow. Gives the copies made of those that could not go into their files."""
         try:
             return list(filter(None, each(self._documents.values(), Document.close)))
         finally:
-            for runner in self.runs.values():
+            counting = (recount.runner for recount in self._recounts.values())
+            for runner in filter(None, (*self.runs.values(), *counting)):
                 runner.interrupt(wait=True)
             self.previewer.close()
 

@@ -2,37 +2,34 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from prepline.engines.jobs import Job
 from prepline.errors import Cancelled, PreplineError
 from prepline.flow.document import Flow
 from prepline.preview.previewer import Previewer
-from prepline.project import Project
 from prepline.runs.result import Progress, RunResult
-from prepline.runs.run import run
 
 RunState = Literal["running", "done", "failed", "interrupted"]
 
 
 class Runner:
-    """Runs the flow, then gives every node its exact count and rows for the canvas."""
+    """Does the run, if there is one, then gives every node its exact count and rows."""
 
     def __init__(
         self,
-        project: Project,
         previewer: Previewer,
         flow: Flow,
         variables: Mapping[str, Any],
         *,
         until: str | None,
-        write: bool,
-        engine: str,
+        run: Callable[..., RunResult] | None = None,
+        counts: bool = True,
     ) -> None:
-        self._project, self._previewer = project, previewer
-        self._flow, self._variables, self.until, self._write = flow, variables, until, write
-        self._engine = engine
+        self._previewer, self._flow, self._variables, self.until = previewer, flow, variables, until
+        self._run, self._counts = run, counts
         self._job = Job(is_watched=True)
         self._started = time.perf_counter()
         self._ended: float | None = None
@@ -63,16 +60,9 @@ class Runner:
         state: RunState = "failed"
         try:
             with self._job.active():
-                self.result = run(
-                    self._flow,
-                    self._variables,
-                    until=self.until,
-                    engine=self._engine,
-                    project=self._project,
-                    write=self._write,
-                    on_progress=self._on_progress,
-                )
-                if self._engine == "duckdb":  # what needs a cluster is too much to count here
+                if self._run:
+                    self.result = self._run(on_progress=self._on_progress)
+                if self._counts:
                     self._compute_nodes()
             state = "done"
         except Cancelled:
@@ -109,3 +99,12 @@ class Runner:
                 lost = graph.below(self.node) if self.node in wanted else wanted
                 wanted = [name for name in wanted if name not in lost]
         return None
+
+
+@dataclass
+class Recount:
+    """The counting that follows a queued run, once its page has seen it succeed."""
+
+    run: int
+    start: Callable[[], Runner]
+    runner: Runner | None = None

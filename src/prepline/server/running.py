@@ -1,5 +1,6 @@
 """Routes of the Run menu. On a team's server its runs join the queue."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 from fastapi import APIRouter
@@ -8,11 +9,12 @@ from pydantic import Field
 from prepline.flow.document import Engine
 from prepline.runs.engines import refusals, unavailable
 from prepline.runs.intent import intent_of
-from prepline.server.access import needs
+from prepline.runs.run import run as run_flow
+from prepline.server.access import User, needs
 from prepline.server.context import Studio, TheDocument, TheStudio, TheUser, tried
 from prepline.server.documents import Document
 from prepline.server.messages import Message, Problem, Said, TriedValues
-from prepline.server.runner import Runner, RunState
+from prepline.server.runner import Recount, Runner, RunState
 
 if TYPE_CHECKING:
     from prepline.runs.production.records import Run
@@ -126,21 +128,31 @@ def start_run(body: RunRequest, document: TheDocument, studio: TheStudio, user: 
     if body.afresh:
         user.require("editor", "Clearing state")
         studio.previewer.refresh()
+    counts = engine == "duckdb"  # what needs a cluster is too much to count here
+    runner = partial(Runner, studio.previewer, flow, values, until=body.until, counts=counts)
     if production := studio.production:
-        return _queued_run(production.start_draft(flow, user.name, values, **how))
-    return _last_run(
-        studio.start_run(
-            document, lambda: Runner(studio.project, studio.previewer, flow, values, **how)
-        )
-    )
+        queued = production.start_draft(flow, user.name, values, **how)
+        studio.plan_recount(user.name, Recount(queued.id, runner))
+        return LastRun(run=_queued_run(queued))
+    work = partial(run_flow, flow, values, project=studio.project, **how)
+    return _last_run(studio.start_run(document, lambda: runner(run=work)))
 
 
 @router.get("")
 @needs("viewer")
 def last_run(document: TheDocument, studio: TheStudio, user: TheUser) -> LastRun:
-    if studio.production:
-        return _queued_run(_own_last(studio, document, user.name))
-    return _last_run(studio.runs.get(document.path))
+    if not studio.production:
+        return _last_run(studio.runs.get(document.path))
+    run = _own_last(studio, document, user.name)
+    if run is None:
+        return LastRun(run=None)
+    view = _queued_run(run)
+    if counting := _recount(studio, run, user):
+        if counting.state == "running":
+            view.state, view.text, view.node = "running", counting.text, counting.node
+            view.progress = counting.progress
+        view.problems += map(Problem.of, counting.problems)
+    return LastRun(run=view)
 
 
 @router.post("/interrupt")
@@ -149,6 +161,8 @@ def interrupt_run(document: TheDocument, studio: TheStudio, user: TheUser) -> No
     if production := studio.production:
         if (run := _own_last(studio, document, user.name)) and not run.is_over:
             production.cancel(run.id, user.name)
+        elif run and (counting := _recount(studio, run, user)):
+            counting.interrupt()
     elif runner := studio.runs.get(document.path):
         runner.interrupt()
 
@@ -166,24 +180,26 @@ def _own_last(studio: Studio, document: Document, user: str) -> "Run | None":
     return next(iter(history.find(flow=path, origin="designer", by=user, limit=1)), None)
 
 
-def _queued_run(run: "Run | None") -> LastRun:
-    if run is None:
-        return LastRun(run=None)
+def _recount(studio: Studio, run: "Run", user: User) -> Runner | None:
+    is_due = run.state == "succeeded" and user.may("runner")
+    return studio.recount(user.name, run.id) if is_due else None
+
+
+def _queued_run(run: "Run") -> RunView:
     failed_at = next((problem.node for problem in run.problems if problem.node), None)
-    view = RunView(
+    return RunView(
         id=run.id,
         state=_ENDINGS.get(run.state, "interrupted") if run.is_over else "running",
         until=run.until,
         text=run.activity or "Waiting for its turn",
         node=failed_at or run.until or (run.outputs[-1].node if run.outputs else run.node),
-        progress=run.progress,
+        progress=run.progress / 2,  # counting the nodes is the other half
         seconds=run.seconds or 0,
         is_written=run.targets != "unchanged",
         outputs=[WrittenOutput.model_validate(one, from_attributes=True) for one in run.outputs],
         notices=[Problem(**dict(notice)) for notice in run.notices],
         problems=[Problem(**dict(one)) for one in run.problems if run.state != "cancelled"],
     )
-    return LastRun(run=view)
 
 
 def _last_run(runner: Runner | None) -> LastRun:
