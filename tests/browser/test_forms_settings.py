@@ -336,3 +336,16 @@ def test_an_output_asks_for_keys_only_when_its_mode_needs_them(designer):
     expect_saved(designer, "nodes/it/keys", ["id"])
     choose(form, "What to do", "Add rows")
     expect_saved(designer, "nodes/it/keys", None)
+
+
+def test_a_word_that_is_typed_in_full_is_not_completed_to_a_function(designer):
+    form = open_form(designer, "{type: formula, input: orders, columns: {one: '1'}}")
+    editor, page = field(form, "Formula"), designer.page
+    editor.fill("case when paid then 1 ")
+    chosen = page.locator(".cm-tooltip-autocomplete [aria-selected] .cm-completionLabel")
+    page.keyboard.type("en")
+    expect(chosen).to_have_text("ends_with")
+    page.keyboard.type("d")
+    expect(chosen).to_have_text("END")
+    page.keyboard.type("s")
+    expect(chosen).to_have_text("ends_with")

@@ -119,3 +119,15 @@ def test_a_subflow_is_wired_offered_the_other_flows_and_opened(designer, page):
     expect_saved(designer, "nodes/it/variables", {"floor": "5"})
     form.get_by_role("link", name="Open it").click()
     expect(page.get_by_role("heading", name="Tidy")).to_be_visible()
+
+
+def test_a_notice_is_settled_with_a_button_that_adds_to_the_settings(designer):
+    rows = "".join(f"{n},{n},03/04/2025\n" for n in range(9))
+    source = "{type: source, path: odd.csv, null_values: ['-'], types: {a: integer}}"
+    form = open_form(designer, source, odd=f"a,b,day\n{rows}-,many,-\n")
+    press(form, "Keep as text")
+    expect_saved(designer, "nodes/it/types", {"a": "integer", "b": "text"})
+    assert accessibility_faults(designer.page, ".form-panel") == []
+    press(form, "Day first")
+    expect_saved(designer, "nodes/it/date_format", "%d/%m/%Y")
+    expect(form.locator("[data-warning]")).to_have_count(0)

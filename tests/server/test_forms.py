@@ -246,3 +246,14 @@ def test_the_palette_and_forms_need_no_extra():
         "print(*{'pandas', 'statsmodels', 'pyspark', 'deltalake'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
+
+
+def test_a_source_is_offered_the_files_of_one_kind_in_a_folder_together(folder):
+    for name in ("a.csv", "b.csv", "m/1.csv", "m/2.csv", "m/n.json", "m/x.db", "m/y.db"):
+        folder.write(name, "")
+
+    def patterns(type):
+        paths = [choice.value for choice in offers(folder, f"{{type: {type}}}").choices["path"]]
+        return [path for path in paths if "*" in path]
+
+    assert (patterns("source"), patterns("output")) == (["m/*.csv"], [])

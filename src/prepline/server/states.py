@@ -1,5 +1,7 @@
 """What the engine knows of each node without computing it: columns, problems and counts."""
 
+from typing import Any
+
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -15,11 +17,20 @@ class WithValues(Message):
     variables: TriedValues = Field(default_factory=dict)
 
 
+class Remedy(Message):
+    label: str
+    settings: dict[str, Any] = Field(description="A mapping or list adds to the node's own.")
+
+
+class OwnNotice(Problem):
+    remedies: list[Remedy]
+
+
 class NodeReport(Message):
     columns: dict[str, int] = Field(description="For each port, an index into `column_lists`.")
     counts: dict[str, int] = Field(description="The exact row counts that are known, by port.")
     problems: list[Problem]
-    notices: list[Problem]
+    notices: list[OwnNotice]
     blocked_by: list[str]
     is_disabled: bool
 
@@ -44,7 +55,7 @@ def node_states(body: WithValues, flow: TheFlow, studio: TheStudio, user: TheUse
             },
             counts=state.counts,
             problems=[Problem.of(problem) for problem in state.problems],
-            notices=[Problem.of(notice) for notice in state.notices],
+            notices=[OwnNotice.model_validate(one, from_attributes=True) for one in state.notices],
             blocked_by=[other for other in state.blocked_by if other != name],
             is_disabled=state.is_disabled,
         )

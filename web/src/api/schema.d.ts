@@ -2935,7 +2935,7 @@ export interface components {
             is_exact: boolean;
             /**
              * Seconds
-             * @description The engine's time, added up over threads.
+             * @description The engine's time: on DuckDB added up over threads, on Spark as it passed.
              */
             seconds: number | null;
             /**
@@ -2963,7 +2963,7 @@ export interface components {
             /** Problems */
             problems: components["schemas"]["Problem"][];
             /** Notices */
-            notices: components["schemas"]["Problem"][];
+            notices: components["schemas"]["OwnNotice"][];
             /** Blocked By */
             blocked_by: string[];
             /** Is Disabled */
@@ -3016,6 +3016,22 @@ export interface components {
             kind: "file";
             /** Path */
             path: string;
+        };
+        /** OwnNotice */
+        OwnNotice: {
+            /** Message */
+            message: string;
+            /** Node */
+            node: string | null;
+            /** Setting */
+            setting: string | null;
+            /** Span */
+            span: [
+                number,
+                number
+            ] | null;
+            /** Remedies */
+            remedies: components["schemas"]["Remedy"][];
         };
         /** PageOfText */
         PageOfText: {
@@ -3310,6 +3326,18 @@ export interface components {
             node: string | null;
             /** Setting */
             setting: string | null;
+        };
+        /** Remedy */
+        Remedy: {
+            /** Label */
+            label: string;
+            /**
+             * Settings
+             * @description A mapping or list adds to the node's own.
+             */
+            settings: {
+                [key: string]: unknown;
+            };
         };
         /** Removal */
         Removal: {

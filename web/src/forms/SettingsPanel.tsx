@@ -2,13 +2,13 @@ import { Button, Skeleton, Textarea, TextInput } from "@mantine/core";
 import { useState } from "react";
 import { OperatorIcon, useOperator } from "../shell/OperatorIcon";
 import { edit, select, useDesigner } from "../store";
-import { capitalised } from "../words";
 
 import { GroupForm, type NodeFormProps } from "./GroupForm";
 import { withLabels, without } from "./groups";
 import { useCalm, useVocabulary } from "./host";
 import { InputPickers } from "./InputPickers";
 import type { Setting } from "./model";
+import { Notices } from "./Notices";
 import { OfferingForm, SourceForm } from "./PlaceForms";
 import { PythonForm } from "./PythonForm";
 import { Fold, Labelled, NameInput, Problems } from "./parts";
@@ -166,11 +166,7 @@ function NodeForm({ node, forms, about }: Props) {
               problems={apart.rest}
               onChange={replace}
             >
-              {state?.notices.map(({ message }) => (
-                <div className="form-note" data-warning key={message}>
-                  {capitalised(withLabels(message, fields).replaceAll("`", ""))}
-                </div>
-              ))}
+              <Notices notices={state?.notices ?? []} {...{ fields, values }} onChange={set} />
             </Form>
           )}
           <Fold

@@ -20,6 +20,8 @@ export function useWording() {
   };
 }
 
+export const lacksValue = ({ message }: Problem) => /^variable ".*" has no value/.test(message);
+
 /** The words for each part of the path, and the settings along it, innermost first. */
 function walk(group: Setting, [key, ...rest]: string[]): { words: string[]; fields: Setting[] } {
   const field = group.fields.find((other) => other.key === key);

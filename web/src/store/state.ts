@@ -33,7 +33,7 @@ export interface NodeState {
   /** The exact row counts that are known, by port. */
   counts: Record<string, number>;
   problems: Problem[];
-  notices: Problem[];
+  notices: Schemas["OwnNotice"][];
   blocked_by: string[];
   /** By hand, or by a variable. */
   is_disabled: boolean;

@@ -17,6 +17,7 @@ export interface Words {
 }
 
 const section = (name: string, rank: number) => ({ name, rank });
+const TYPED = section("Word", 0);
 const COLUMNS = section("Columns", 1);
 const TABLES = section("Inputs", 2);
 const VARIABLES = section("Variables", 3);
@@ -80,6 +81,10 @@ export function complete(context: CompletionContext, words: Words): CompletionRe
   }
   const word = context.matchBefore(/[$\p{L}_][\p{L}\p{N}_]*/u);
   if (!word && !context.explicit) return null;
+  const keywords = words.vocabulary?.keywords ?? [];
+  // Once END is typed in full, Enter must not make it ends_with().
+  const keywordOf = (text = "") => keywords.find((one) => one === text.toUpperCase());
+  const typed = keywordOf(word?.text);
   const options = [
     ...names,
     ...words.variables.map(({ name, type }) => ({
@@ -88,9 +93,14 @@ export function complete(context: CompletionContext, words: Words): CompletionRe
       section: VARIABLES,
     })),
     ...(words.vocabulary?.functions ?? []).map(functionCompletion),
-    ...(words.vocabulary?.keywords ?? []).map((label) => ({ label, section: KEYWORDS })),
+    ...keywords.map((label) => ({ label, section: label === typed ? TYPED : KEYWORDS })),
   ];
-  return { from: word?.from ?? context.pos, options, validFor: /^[$\p{L}_][\p{L}\p{N}_]*$/u };
+  const validFor = (text: string) =>
+    /^[$\p{L}_][\p{L}\p{N}_]*$/u.test(text) && keywordOf(text) === typed;
+  // Asked again at once, so that the list never offers what suited the text before.
+  const update = (_: unknown, __: number, ___: number, now: CompletionContext) =>
+    now.matchBefore(/[\p{L}\p{N}_]/u) && complete(now, words);
+  return { from: word?.from ?? context.pos, options, validFor, update };
 }
 
 /** The name of the function whose brackets are open at the end of the text. */
