@@ -248,3 +248,18 @@ def test_axe_finds_nothing_serious(designer, page, scheme):
         assert accessibility_faults(page, "[role=dialog], [role=menu]") == []
         page.keyboard.press("Escape")
         expect(opened).to_have_count(0)
+
+
+def test_a_new_node_reads_the_port_that_is_shown(canvas, page):
+    canvas.select("big")
+    page.get_by_role("tab", name="Excluded").click()
+    page.get_by_role("navigation").get_by_role("button", name="Limit", exact=True).click()
+    expect(canvas.card("limit")).to_be_visible()
+    assert inputs(canvas)["limit"] == "big.excluded"
+
+
+def test_a_long_name_keeps_its_end_in_sight(designer):
+    designer.open("nodes: {constituents_of_the_index_2026: {type: source, path: a.csv}}", a="n\n1")
+    card = designer.card("constituents_of_the_index_2026")
+    end, whole = card.get_by_text("2026", exact=True).bounding_box(), card.bounding_box()
+    assert end["x"] + end["width"] <= whole["x"] + whole["width"]

@@ -115,3 +115,23 @@ def test_an_engine_is_offered_only_as_far_as_it_can_work(designer, page, monkeyp
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_role("list", name="Problems")).to_contain_text("hash")
     expect(dialog.get_by_role("button", name="Run", exact=True)).to_be_disabled()
+
+
+def test_a_preview_that_lacks_a_value_leads_to_the_variables(designer, page):
+    designer.open(FLOW, people=PEOPLE).select("local")
+    expect(designer.card("local")).to_contain_text("Needs a value")
+    expect(page.get_by_role("region", name="Output")).to_contain_text("one under Variables")
+    press(page, "Give a value")
+    page.get_by_role("region", name="Variables").get_by_role("textbox").first.fill("Cork")
+    expect(designer.card("local")).to_contain_text("2 rows")
+
+
+def test_notices_about_sources_are_folded_after_a_run(designer, page):
+    designer.open(
+        "nodes: {a: {type: source, path: a.csv}, o: {type: output, input: a, path: o.csv}}",
+        a="n,m\n1,2\n,\n3,4\n",
+    )
+    press(page, "Run all")
+    press(page, "Run")
+    status(page).get_by_text("1 notice about the sources").click()
+    expect(status(page).get_by_text("Skipped 1 empty row")).to_be_visible()

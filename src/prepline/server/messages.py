@@ -1,12 +1,13 @@
 """The models that several routes send or take."""
 
+import re
 from contextvars import ContextVar
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from prepline.columns import Column
-from prepline.errors import Notice, PreplineError
+from prepline.errors import MissingValue, Notice, PreplineError
 from prepline.project import Project
 
 # The values being tried, by variable. Those left out take their defaults.
@@ -40,7 +41,10 @@ class Problem(Message):
     @classmethod
     def of(cls, found: PreplineError | Notice) -> Self:
         span = found.span if isinstance(found, PreplineError) else None
-        return cls(message=found.message, node=found.node, setting=found.setting, span=span)
+        message = found.message
+        if isinstance(found, MissingValue):  # a page has no command line
+            message = re.sub(r" \(--var \S+\)", " under Variables", message)
+        return cls(message=message, node=found.node, setting=found.setting, span=span)
 
 
 class Failure(Message):

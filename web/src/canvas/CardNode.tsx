@@ -2,7 +2,8 @@ import { Loader } from "@mantine/core";
 import { IconAlertCircleFilled, IconInfoCircle, IconPlus } from "@tabler/icons-react";
 import { Handle, type NodeProps, NodeToolbar, Position } from "@xyflow/react";
 import { memo, useState } from "react";
-import { useWording } from "../forms/wording";
+import type { Problem } from "../api/client";
+import { lacksValue, useWording } from "../forms/wording";
 import { useAnswers } from "../results/answers";
 import { useRuns } from "../run/runs";
 import { OperatorIcon } from "../shell/OperatorIcon";
@@ -12,15 +13,19 @@ import { type Card, joinPort, type NodeState, useDesigner } from "../store";
 import { plural, spoken } from "../words";
 import { handlesOf, nameOf } from "./elements";
 
+const LETTERS_KEPT = 4;
+
 /** The card's state, and the words for it. */
-function stateOf(card: Card, state: NodeState | undefined, hasFailed: boolean): [string, string] {
+function stateOf(card: Card, state: NodeState | undefined, failure?: Problem): [string, string] {
   if (state?.is_disabled) return ["disabled", "Disabled"];
   const unwired = card.slots.find(({ name }) => !card.inputs.some((wire) => wire.slot === name));
   const { problems = [], blocked_by = [], counts = {}, columns = {} } = state ?? {};
   if (unwired && problems.some(({ setting }) => setting === unwired.name)) {
     return ["unfinished", `Connect ${card.slots.length > 1 ? `the ${unwired.name}` : "an"} input`];
   }
-  if (!problems.length && hasFailed) return ["broken", "Its preview fails"];
+  if (!problems.length && failure) {
+    return lacksValue(failure) ? ["unfinished", "Needs a value"] : ["broken", "Its preview fails"];
+  }
   if (problems.length) {
     const isUnfinished = problems.every(({ message }) =>
       /\bneed(s|ed)\b|has no value|^give |^this is empty/.test(message),
@@ -46,15 +51,16 @@ export const CardNode = memo(function CardNode({ id, dragging, isConnectable }: 
     waiting.some(({ node }) => node.split("/")[0] === name),
   );
   // Some problems show only once rows are computed.
-  const hasFailed = useAnswers(
-    ({ output }) => !output.isWorking && output.failure?.problems[0]?.node === name,
-  );
+  const failure = useAnswers(({ output }) => {
+    const first = output.isWorking ? undefined : output.failure?.problems[0];
+    return first?.node === name ? first : undefined;
+  });
   const [detailsAt, setDetailsAt] = useState<Position | null>(null);
   if (!card) return null;
   const [kind, words] =
     isUntrusted && !state?.is_disabled
       ? ["unfinished", "Not trusted yet"]
-      : stateOf(card, state, hasFailed);
+      : stateOf(card, state, failure);
 
   return (
     <div
@@ -72,7 +78,7 @@ export const CardNode = memo(function CardNode({ id, dragging, isConnectable }: 
         {isRunning ? <Loader size={14} /> : <OperatorIcon type={card.type} size={16} />}
       </span>
       <div className="card-text">
-        <b>{card.label ?? name}</b>
+        <Title text={card.label ?? name} />
         <span>{card.summary ?? spoken(card.type)}</span>
         <span className="card-state">
           {kind === "broken" && <IconAlertCircleFilled size={12} aria-hidden />}
@@ -118,6 +124,17 @@ export const CardNode = memo(function CardNode({ id, dragging, isConnectable }: 
   );
 });
 
+/** Cut in the middle, since names that are alike most often differ at the end. */
+function Title({ text }: { text: string }) {
+  const letters = [...text];
+  return (
+    <b>
+      <span>{letters.slice(0, -LETTERS_KEPT).join("")}</span>
+      <span>{letters.slice(-LETTERS_KEPT).join("")}</span>
+    </b>
+  );
+}
+
 function roomierSide(card: Element) {
   const own = card.getBoundingClientRect();
   const canvas = card.closest(".canvas")?.getBoundingClientRect() ?? own;
@@ -129,7 +146,7 @@ function Details({ card, state, side }: { card: Card; state?: NodeState; side: P
   const said = [...(state?.problems ?? []), ...(state?.notices ?? [])].slice(0, 3);
   const worded = useWording();
   return (
-    <NodeToolbar isVisible position={side} offset={14} className="card-details" role="tooltip">
+    <NodeToolbar isVisible position={side} offset={14} className="card-details tip" role="tooltip">
       <b>{card.name}</b>
       {typeof description === "string" && <p>{description}</p>}
       {card.summary && <p className="quiet">{card.summary}</p>}

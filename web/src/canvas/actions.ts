@@ -1,6 +1,7 @@
 /** What the canvas's gestures and commands do. Each is an edit that the server works out. */
 import { answer, api } from "../api/client";
 import { notifyError } from "../notify";
+import { usePending } from "../results/edits/pending";
 import { importDefinition, isDefinition } from "../shell/importing";
 import { type Placement, type Point, useShell } from "../shell/ui";
 import {
@@ -8,6 +9,7 @@ import {
   edit,
   editsDone,
   inFlow,
+  joinPort,
   mayLeave,
   select,
   upload,
@@ -19,7 +21,13 @@ import { middle, reveal } from "./viewport";
 export const DRAGGED_OPERATOR = "application/x-prepline-operator";
 const now = useDesigner.getState;
 
-export const usualPlacement = (): Placement => ({ after: now().selection });
+/** After the selected nodes, and of the one whose rows are shown, after the port that is shown. */
+export function usualPlacement(): Placement {
+  const { selection, selected, cards } = now();
+  const { port } = usePending.getState();
+  const isShown = (node: string) => node === selected && cards[node]?.ports.includes(port);
+  return { after: selection.map((node) => (isShown(node) ? joinPort(node, port) : node)) };
+}
 
 /** Make an edit that adds nodes, and show them. */
 async function add(edits: Edit | Edit[], { selectAll = false } = {}) {

@@ -71,7 +71,11 @@ export default function Chart({ specification, node }: { specification: string; 
 function Values({ x, y, values }: Tip) {
   const across = x > innerWidth - 280 ? { right: innerWidth - x + 12 } : { left: x + 12 };
   return (
-    <div className="chart-tip" role="tooltip" style={{ ...across, bottom: innerHeight - y + 8 }}>
+    <div
+      className="chart-tip tip"
+      role="tooltip"
+      style={{ ...across, bottom: innerHeight - y + 8 }}
+    >
       {Object.entries(values).map(([name, value]) => (
         <div key={name}>
           <span>{name}</span>

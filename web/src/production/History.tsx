@@ -52,6 +52,7 @@ export function History({ flow, start }: { flow?: string; start?: number }) {
             <li key={run.id}>
               <button
                 type="button"
+                className="list-choice"
                 aria-current={run.id === chosen}
                 onClick={() => setChosen(run.id)}
               >

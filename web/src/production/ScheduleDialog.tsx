@@ -18,18 +18,30 @@ import { EngineSelect, otherProblems, Questions, requireFinished } from "./Quest
 export type Schedule = Schemas["ListedSchedule"];
 type Settings = Required<Schemas["NewSchedule"]>;
 
-const PRESETS = {
-  "Every hour": "0 * * * *",
-  "Every day": "0 6 * * *",
-  "Every weekday": "0 6 * * MON-FRI",
-  "Every week": "0 6 * * MON",
-  "First day of the month": "0 6 1 * *",
-  "Last day of the month": "0 18 L * *",
+const HOURLY = "0 * * * *";
+/** The fields of a cron expression after its minute and hour. */
+const DAYS = {
+  "Every day": "* * *",
+  "Every weekday": "* * MON-FRI",
+  "Every week": "* * MON",
+  "First day of the month": "1 * *",
+  "Last day of the month": "L * *",
 };
+const USUAL_TIME = "06:00";
+
+const cronOf = (time: string, days: string) =>
+  `${time.split(":").map(Number).reverse().join(" ")} ${days}`;
+
+/** The parts of an expression that has one time of day. */
+function partsOf(cron: string) {
+  const [, minute, hour, days = ""] = /^([0-5]?\d) ([01]?\d|2[0-3]) (.+)$/.exec(cron) ?? [];
+  return { time: hour && minute && `${hour.padStart(2, "0")}:${minute.padStart(2, "0")}`, days };
+}
+
 const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const FRESH: Settings = {
   name: "",
-  cron: PRESETS["Every day"],
+  cron: cronOf(USUAL_TIME, DAYS["Every day"]),
   time_zone: ownZone,
   variables: {},
   engine: null,
@@ -62,6 +74,14 @@ export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Prop
   const set = (change: Partial<Settings>) => setSettings((old) => ({ ...old, ...change }));
   const { isBusy, problems, attempt } = useAction();
   const { cron, time_zone, retries, webhook } = settings;
+  const { time, days } = partsOf(cron);
+  const repeats = [
+    { label: "Every hour", value: HOURLY },
+    ...Object.entries(DAYS).map(([label, on]) => ({
+      label,
+      value: cronOf(time ?? USUAL_TIME, on),
+    })),
+  ];
   const [typed] = useDebouncedValue(cron, 250);
   const timetable = useFetched(`${typed} ${time_zone}`, () =>
     answer(api.GET("/api/v1/schedules/times", { params: { query: { cron: typed, time_zone } } })),
@@ -107,13 +127,19 @@ export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Prop
         <Group grow gap="xs" align="start">
           <NativeSelect
             label="Repeat"
-            value={Object.values(PRESETS).includes(cron) ? cron : ""}
+            value={repeats.some(({ value }) => value === cron) ? cron : ""}
             onChange={(event) => set({ cron: event.currentTarget.value || cron })}
-            data={[
-              ...Object.entries(PRESETS).map(([label, value]) => ({ label, value })),
-              { label: "Custom", value: "", disabled: true },
-            ]}
+            data={[...repeats, { label: "Custom", value: "", disabled: true }]}
           />
+          <TextInput
+            label="Time of day"
+            type="time"
+            disabled={!time}
+            value={time ?? ""}
+            onChange={({ currentTarget: { value } }) => value && set({ cron: cronOf(value, days) })}
+          />
+        </Group>
+        <Group grow gap="xs" align="start">
           <TextInput
             label="Cron expression"
             className="cron"

@@ -40,14 +40,14 @@ export function Versions({ flow }: { flow: string }) {
       <div className="split-list">
         <ul aria-label="Versions">
           <li>
-            <button type="button" {...choosing(DRAFT)}>
+            <button type="button" className="list-choice" {...choosing(DRAFT)}>
               <b>Draft</b>
               <small>What the designer shows</small>
             </button>
           </li>
           {versions.map((version) => (
             <li key={version.number}>
-              <button type="button" {...choosing(version.number)}>
+              <button type="button" className="list-choice" {...choosing(version.number)}>
                 <span>
                   <b>
                     Version {version.number} {version.is_live && <span className="tag">Live</span>}

@@ -3,7 +3,7 @@
 import { Button, Popover } from "@mantine/core";
 import { IconAlertTriangle, IconInfoCircle } from "@tabler/icons-react";
 import type { Problem, Schemas } from "../api/client";
-import { useWording } from "../forms/wording";
+import { lacksValue, useWording } from "../forms/wording";
 import { select, useDesigner } from "../store";
 import { capitalised, plural } from "../words";
 import { hasEditor } from "./edits/kinds";
@@ -56,6 +56,15 @@ export function Failure(props: { failure: Schemas["Failed"]; node: string; isAlo
           <strong>{title}</strong>
           <Sentences problems={failure.problems} node={node} />
         </div>
+        {failure.problems.some(lacksValue) && (
+          <Button
+            variant="default"
+            size="compact-xs"
+            onClick={() => useDesigner.setState({ side: "variables" })}
+          >
+            Give a value
+          </Button>
+        )}
         {change && hasEditor(change) && (
           <Button variant="default" size="compact-xs" onClick={() => reopen(place)}>
             Edit it

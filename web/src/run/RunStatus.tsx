@@ -2,6 +2,7 @@ import { Button, CloseButton, Loader, Progress } from "@mantine/core";
 import { IconAlertCircleFilled, IconCircleCheckFilled, IconHandStop } from "@tabler/icons-react";
 import { openProduction } from "../production/opened";
 import { ProblemList } from "../shell/ProblemList";
+import { useDesigner } from "../store";
 import { capitalised, plural } from "../words";
 import { duration, interrupt, type Run, useRuns } from "./runs";
 
@@ -61,6 +62,10 @@ export function RunStatus() {
 }
 
 function Outcome({ run }: { run: Run }) {
+  const cards = useDesigner((state) => state.cards);
+  // Each source's form shows these too. Folded, they leave the eye to a check's warning.
+  const ofSources = run.notices.filter(({ node }) => cards[node ?? ""]?.type === "source");
+  const others = run.notices.filter((notice) => !ofSources.includes(notice));
   return (
     <>
       {run.outputs.map(({ node, target, rows, summary }) => (
@@ -69,7 +74,13 @@ function Outcome({ run }: { run: Run }) {
         </p>
       ))}
       {run.problems.length > 0 && <ProblemList problems={run.problems} />}
-      {run.notices.length > 0 && <ProblemList problems={run.notices} areNotices />}
+      {others.length > 0 && <ProblemList problems={others} areNotices />}
+      {ofSources.length > 0 && (
+        <details>
+          <summary>{plural(ofSources.length, "notice")} about the sources</summary>
+          <ProblemList problems={ofSources} areNotices />
+        </details>
+      )}
       {run.state === "failed" && !run.problems.length && (
         <p>Something unexpected went wrong. The terminal that runs Prepline has the details.</p>
       )}

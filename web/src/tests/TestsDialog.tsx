@@ -72,7 +72,12 @@ export function TestsDialog({ test }: { test?: string }) {
             <ul aria-label="Tests">
               {names.map((name) => (
                 <li key={name}>
-                  <button type="button" aria-current={name === shown} onClick={() => choose(name)}>
+                  <button
+                    type="button"
+                    className="list-choice"
+                    aria-current={name === shown}
+                    onClick={() => choose(name)}
+                  >
                     <State outcome={outcomes.get(name)} />
                     <span>{name}</span>
                   </button>
