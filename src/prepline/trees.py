@@ -10,7 +10,7 @@ from sqlglot.generators.duckdb import DuckDBGenerator
 from prepline.columns import EMPTY, POSITION, Column
 from prepline.errors import PreplineError
 
-_DUCKDB = DuckDB()
+DIALECT = DuckDB()
 # sqlglot changes some nodes as it writes them. A tree of only these needs no copy first.
 WRITTEN_AS_THEY_ARE = frozenset[type[exp.Expr]]().union(
     {exp.Identifier, exp.Column, exp.Star, exp.Alias, exp.Table, exp.TableAlias, exp.Var},
@@ -184,5 +184,5 @@ def _null_sql(type: str) -> str:
 def to_sql(tree: exp.Expr, *, copy: bool = True) -> str:
     """Without `copy`, the tree may be changed."""
     copy = copy and not WRITTEN_AS_THEY_ARE.issuperset(map(type, nodes(tree)))
-    writer = _Writer(dialect=_DUCKDB, unsupported_level=ErrorLevel.RAISE, comments=False)
+    writer = _Writer(dialect=DIALECT, unsupported_level=ErrorLevel.RAISE, comments=False)
     return writer.generate(tree, copy=copy)

@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.parsers.duckdb import DuckDBParser
 
+from prepline import trees
 from prepline.errors import PreplineError
 from prepline.expressions.mistakes import SPACED_NAMES, about_syntax
 
@@ -25,6 +26,23 @@ _NOT_SCALAR: dict[type[exp.Expr], str] = {
 _NOT_ABOUT_ROWS = {"json_serialize_plan", "pg_get_viewdef", "pg_get_constraintdef", "write_log"}
 _NOT_ABOUT_ROWS |= {"current_setting", "current_query", "getvariable", "setseed"}
 _NOT_ABOUT_ROWS |= {"sleep_ms", "pg_sleep"}
+# sqlglot would write these back with another meaning, so it is not told what they are.
+_MISWRITTEN = {"JARO_WINKLER_SIMILARITY", "DECODE", "REDUCE", "APPROX_TOP_K", "LOG2", "LOG10"}
+_MISWRITTEN |= {"LIST_HAS_ANY", "ARRAY_HAS_ALL"}
+
+
+def _date_add(arguments: list[exp.Expr]) -> exp.Expr:
+    """As in DuckDB, where it is `+`. sqlglot would take anything but an interval for days."""
+    if len(arguments) != 2:
+        return trees.call("date_add", *arguments)
+    date, length = map(trees.grouped, arguments)
+    return exp.Paren(this=exp.Add(this=date, expression=length))
+
+
+class _Parser(DuckDBParser):
+    FUNCTIONS = {
+        name: build for name, build in DuckDBParser.FUNCTIONS.items() if name not in _MISWRITTEN
+    } | {"DATE_ADD": _date_add}
 
 
 def parse_statement(text: str) -> exp.Expr:
@@ -35,7 +53,7 @@ def parse_statement(text: str) -> exp.Expr:
 @lru_cache(maxsize=4096)
 def _parse(text: str) -> exp.Expr:
     try:
-        parsed = sqlglot.parse(text, dialect="duckdb")
+        parsed = _Parser(dialect=trees.DIALECT).parse(trees.DIALECT.tokenize(text), text)
     except ParseError as error:
         raise _syntax_error(text, error) from None
     except SqlglotError:
