@@ -120,13 +120,13 @@ FORMATS = [
     Format("csv", _read_file, partial(_copy, "")),
     Format("csv.gz", _read_file, partial(_copy, ""), share=0.5),
     Format("jsonl", _read_file, partial(_copy, "(FORMAT json)")),
-    Format("json", _read_file, partial(_copy, "(FORMAT json, ARRAY true)")),
+    Format("json", _read_file, partial(_copy, "(FORMAT json, ARRAY true)"), share=0.5),
     Format("sqlite", _read_sqlite, _write_sqlite, ", table: t", share=0.4),
     Format("duckdb", _read_duckdb, _write_duckdb, ", table: t"),
     Format("delta", _read_delta, _write_delta, ", format: delta"),
 ]
 ONLY_READ = [
-    Format("jsonl.gz", _read_file, partial(_copy, "(FORMAT json)")),
+    Format("jsonl.gz", _read_file, partial(_copy, "(FORMAT json)"), share=0.5),
     _untidy("titled", "skip = 2", lambda text: f"Sales report\n\n{text}".encode()),
     _untidy("windows-1252", "encoding = 'latin-1'", lambda text: text.encode("cp1252")),
     _untidy("spaced", "delim = ', '", lambda text: text.replace(",", ", ").encode()),

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import cells
 
-from prepline.connectors.read import ReadSettings, layout_of, open_files
+from prepline.connectors.read import ReadSettings, open_files
 from prepline.connectors.readers import rewriting
 from prepline.connectors.readers.header import extent
+from prepline.connectors.readers.layout import layout_of
 from prepline.connectors.readers.records import Splitter
 from prepline.plan.workspace import Workspace
 from prepline.project import Project
@@ -249,15 +250,17 @@ def test_the_engine_and_the_splitter_agree_on_untidy_lines(read, seed):
 
 @pytest.mark.parametrize("delimiter", [",", ", ", "\t", " "])
 @pytest.mark.parametrize("width", [1, 2, 3])
-def test_rewritten_text_has_the_rows_that_the_splitter_finds(monkeypatch, delimiter, width):
+@pytest.mark.parametrize("has_quotes", [True, False])
+def test_rewritten_text_has_the_splitters_rows(monkeypatch, delimiter, width, has_quotes):
     monkeypatch.setattr(rewriting, "_BLOCK", 30)
     usual = ["x", "é", "", '"q"', '"a, b"', '"l\r\nm"', '""', '"say ""hi"""', " y ", " "]
     values = [*usual * 5, '"Big" Joe', '5"', ' "p"', '"open', "\x1f", "u,v", "\x1a"]
+    values = [value for value in values if has_quotes or '"' not in value]
     chance = random.Random(width)
     lines = (
         delimiter.join(chance.choices(values, k=chance.choice([width] * 9 + [1, width + 1])))
         + chance.choice(["\n"] * 5 + ["\r\n", "\r"])
-        for _ in range(2000)
+        for _ in range(1000)
     )
     text, copy = "".join(lines) + '"end"', io.StringIO(newline="")
     found = rewriting.rewrite(

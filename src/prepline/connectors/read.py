@@ -9,19 +9,17 @@ from prepline.connectors.readers import files as listing
 from prepline.connectors.readers.delimited import Delimited
 from prepline.connectors.readers.files import File
 from prepline.connectors.readers.formats import DATABASES, DELTA_LOG, format_of, named_format
-from prepline.connectors.readers.layout import Layout
-from prepline.connectors.readers.parquet import Parquet
 from prepline.connectors.readers.parts import Part, latest
 from prepline.connectors.readers.settings import Format, ReadSettings
 from prepline.connectors.readers.settling import Knowledge
-from prepline.connectors.readers.text_source import Newest, TextSource
+from prepline.connectors.readers.text_source import Newest
 from prepline.connectors.readers.typed import declaring
 from prepline.connectors.readers.verdicts import Learnt, Verdicts
 from prepline.connectors.source import Place, Site, Source
 from prepline.errors import Notice, PreplineError, about
 from prepline.expressions.spellings import format_pattern
 
-__all__ = ["ReadSettings", "declaring", "layout_of", "open_files", "open_source"]
+__all__ = ["ReadSettings", "declaring", "open_checked", "open_files", "open_source"]
 
 SAMPLE_BYTES = 1 << 20  # sources up to this size are typed from all their rows
 LEAST_SAMPLE_BYTES = 1 << 12
@@ -65,29 +63,11 @@ def open_files(files: dict[str, Path], settings: ReadSettings, site: Site) -> So
     return _open(files, shown, settings, site, ())
 
 
-def layout_of(path: Path, site: Site, settings: ReadSettings | None = None) -> Layout:
-    """Of a CSV or TSV file, with every row checked."""
-    given = settings or ReadSettings.model_validate({})
-    source = open_files({path.name: path}, given, site)
-    while source.unchecked:
+def open_checked(files: dict[str, Path], settings: ReadSettings, site: Site) -> Source:
+    """Like `open_files`, with the guessed types checked on every row."""
+    while (source := open_files(files, settings, site)).unchecked:
         source.settle(source.unchecked)
-        source = open_files({path.name: path}, given, site)
-    if not isinstance(source, TextSource) or not isinstance(part := source.parts[0], Delimited):
-        raise PreplineError(f'"{path.name}" is not a CSV file.')
-    spellings = {name: found.spelling for (_, name), found in source.verdicts.readings.items()}
-    text = part.text
-    return Layout(
-        text.encoding,
-        text.bom,
-        text.is_gzip,
-        part.delimiter,
-        part.line_end,
-        part.header_row,
-        part.quotes_all,
-        source.verdicts.columns,
-        spellings,
-        source,
-    )
+    return source
 
 
 def _may_be_a_database(settings: ReadSettings, place: Place | None, table: str | None) -> bool:
@@ -151,6 +131,8 @@ def _open(
         formats = [format_of(file.path, settings.format, file.shown) for file in files]
         _refuse_mixtures(files, formats)
         if "parquet" in formats:
+            from prepline.connectors.readers.parquet import Parquet
+
             source = Parquet(files, shown, settings, site)
             source.notices += notices
             return declaring(source, settings, site)

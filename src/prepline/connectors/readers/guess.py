@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
-from itertools import accumulate
 
 from prepline.columns import EMPTY, MOST_DIGITS, WIDE_INTEGER
 from prepline.errors import Remedy
@@ -359,7 +358,16 @@ def _has_codes(counts: Counter[str], values: Collection[str]) -> bool:
 
 def _is_mostly(fits: Callable[[str], object], counts: Counter[str]) -> bool:
     """Placeholders aside. Only a value with a digit can fit."""
-    fitting = sum(counts[text] for text in filter(_has_digit, counts) if fits(text.strip(SPACES)))
     is_placeholder = matcher(f"{_PLACEHOLDER}?")
-    others = (count for text, count in counts.items() if not is_placeholder(text.strip(SPACES)))
-    return fitting > 0 and all(total <= 2 * fitting for total in accumulate(others))
+    left = sum(map(counts.__getitem__, filter(_has_digit, counts)))
+    fitting = others = 0
+    for text, count in counts.items():
+        value = text.strip(SPACES)
+        if fits(value):
+            fitting += count
+        elif not is_placeholder(value):
+            others += count
+            left -= count if _has_digit(value) else 0
+            if others > left:  # even if all that may fit does
+                return False
+    return fitting > 0 and fitting >= others

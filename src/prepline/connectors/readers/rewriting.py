@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import IO
 
@@ -26,24 +27,28 @@ class Findings:
 
 
 class _Lines(Iterator[str]):
-    """A stream's lines: one at a time, or as many as a pattern matches."""
+    """A stream's lines: one at a time, or many."""
 
     def __init__(self, stream: IO[str]) -> None:
         self._stream, self._block, self._at = stream, "", 0
 
-    def take(self, pattern: re.Pattern[str]) -> str:
+    def take(self, end_of: Callable[[str, int], int]) -> str:
+        """`end_of` is given some whole lines, and the place of the next one."""
         if self._at == len(self._block):
             current_job().check()
             self._block, self._at = self._stream.read(_BLOCK) + self._stream.readline(), 0
-        found = pattern.match(self._block, self._at)
-        assert found
-        self._at = found.end()
-        return found[0]
+        start, self._at = self._at, end_of(self._block, self._at)
+        return self._block[start : self._at]
 
     def __next__(self) -> str:
-        if line := self.take(_LINE):
+        if line := self.take(partial(_end_of, _LINE)):
             return line
         raise StopIteration
+
+
+def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
+    found = pattern.match(text, at)
+    return found.end() if found else at
 
 
 def is_kept(row: list[str], width: int) -> bool:
@@ -85,14 +90,29 @@ def rewrite(
     return found
 
 
-def _regular_rows(splitter: Splitter, width: int) -> re.Pattern[str]:
-    """Whole rows that have a value, the right width, and quotes only around values."""
-    if len(splitter.delimiter) > 1:
-        return re.compile("")
+def _regular_rows(splitter: Splitter, width: int) -> Callable[[str, int], int]:
+    """Finds the end of rows that have a value, the right width, and quotes only around values."""
+    if len(splitter.delimiter.encode()) > 1:
+        return lambda _, at: at
     mark = re.escape(splitter.delimiter)
+    empty = f'[{mark}"{header.BLANKS}]*+[\r\n]'
     value = f'(?:"[^"]*+(?:""[^"]*+)*+"|[^{mark}"\r\n{DELIMITER}]*+)'
     others = f"(?:{mark}{' ?+' * splitter.is_spaced}{value}){{{width - 1}}}+"
-    return re.compile(f'(?:(?![{mark}"{header.BLANKS}]*+[\r\n]){value}{others}\r?\n)*+')
+    rows, has_empty = re.compile(f"(?:(?!{empty}){value}{others}\r?\n)*+"), re.compile(f"\n{empty}")
+    marks = splitter.delimiter.encode() * (width - 1) + b"\n"
+    in_values = bytes(
+        set(range(256)).difference(marks, f"{splitter.delimiter}\r{DELIMITER}".encode())
+    )
+
+    def is_plain(text: str) -> bool:
+        """Without quotes, the marks alone tell, in a third of the pattern's time."""
+        if '"' in text or not text.endswith("\n") or has_empty.search(f"\n{text}"):
+            return False
+        lines = text.replace("\r\n", "\n") if "\r" in text else text
+        found = lines.encode().translate(None, in_values)
+        return found == marks * (len(found) // len(marks))
+
+    return lambda text, at: len(text) if not at and is_plain(text) else _end_of(rows, text, at)
 
 
 def _redelimited(rows: str, splitter: Splitter) -> str:

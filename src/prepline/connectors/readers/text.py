@@ -17,6 +17,8 @@ from prepline.errors import Notice, PreplineError
 
 BLOCK = 1 << 20
 _PACKING = 4  # about how much gzip shrinks text
+# These codecs write a mark of their own, in this machine's byte order.
+UNMARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -154,7 +156,7 @@ def _codec(encoding: str) -> str:
             "shift_jis or gb18030.",
             setting="encoding",
         ) from None
-    return {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}.get(name, name)
+    return UNMARKED.get(name, name)
 
 
 def _unreadable(file: File, problem: str) -> PreplineError:

@@ -12,6 +12,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column, digits
 from prepline.connectors.fitting import as_text, quoted
+from prepline.connectors.readers.text import UNMARKED
 from prepline.connectors.rows import Projected
 from prepline.connectors.target import Rows
 from prepline.connectors.writers.base import Existing, Writer, creating, reading
@@ -20,15 +21,13 @@ from prepline.engines.jobs import current_job
 from prepline.errors import PreplineError
 
 _CHARACTERS_IN_A_PIECE = 1 << 20
-# These codecs write a mark of their own, in this machine's byte order.
-_MARKED = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
 class DelimitedWriter(Writer):
     def create(self, new: Path, columns: Sequence[Column], rows: Rows, old: Path | None) -> int:
         settings = self.settings
         encoding = settings.encoding or "utf-8"
-        has_mark = settings.bom or encoding in _MARKED
+        has_mark = settings.bom or encoding in UNMARKED
         if has_mark and not encoding.startswith("utf"):
             raise PreplineError(f"{encoding} has no byte-order mark. Remove one.", setting="bom")
         is_final = encoding == "utf-8" and not has_mark
@@ -42,7 +41,7 @@ class DelimitedWriter(Writer):
             compression=trees.text("gzip" if is_final and self.is_gzip else "none"),
         )
         if not is_final:
-            encoding = _MARKED.get(encoding, encoding)
+            encoding = UNMARKED.get(encoding, encoding)
             with creating(new, self.is_gzip) as out:
                 out.write("\ufeff".encode(encoding) if has_mark else b"")
                 move_text(plain, out, encoding)

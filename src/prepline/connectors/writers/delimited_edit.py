@@ -14,8 +14,8 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import NUMBERS, Column, family
 from prepline.connectors.fitting import Check, as_text, quoted
-from prepline.connectors.read import layout_of
 from prepline.connectors.readers.header import is_empty
+from prepline.connectors.readers.layout import layout_of
 from prepline.connectors.readers.records import Splitter
 from prepline.connectors.rows import given
 from prepline.connectors.writers.base import Existing, cannot_keep, creating, reading

@@ -14,7 +14,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column, family
 from prepline.connectors.fitting import as_text, quoted
-from prepline.connectors.read import open_files
+from prepline.connectors.read import open_checked
 from prepline.connectors.rows import Projected, batches
 from prepline.connectors.writers.base import (
     Existing,
@@ -22,7 +22,6 @@ from prepline.connectors.writers.base import (
     cannot_keep,
     creating,
     reading,
-    settled,
 )
 from prepline.connectors.writers.edits import Edits
 from prepline.connectors.writers.json import json_value
@@ -49,7 +48,7 @@ def open_json(path: Path, name: str, writer: Writer) -> Existing | None:
 class _ExistingJson(Existing):
     def __init__(self, path: Path, name: str, writer: Writer, text: str) -> None:
         self._name, self._writer, self._text = name, writer, text
-        self.source = settled(lambda: open_files({name: path}, writer.for_reading, writer.site))
+        self.source = open_checked({name: path}, writer.for_reading, writer.site)
         start = _after_gap(text, 0)
         self._is_array = text[start] == "["
         self._first = _after_gap(text, start + 1) if self._is_array else start

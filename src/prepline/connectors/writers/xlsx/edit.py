@@ -11,10 +11,10 @@ from python_calamine import CalamineWorkbook
 
 from prepline.columns import Column
 from prepline.connectors.fitting import Check
-from prepline.connectors.read import open_files
+from prepline.connectors.read import open_checked
 from prepline.connectors.readers.header import BLANKS
 from prepline.connectors.rows import keep
-from prepline.connectors.writers.base import Existing, Writer, cannot_keep, settled
+from prepline.connectors.writers.base import Existing, Writer, cannot_keep
 from prepline.connectors.writers.edits import Edits
 from prepline.connectors.writers.xlsx import cells, markup
 from prepline.connectors.writers.xlsx.markup import PREFIX, VALUE, attribute, element, letters
@@ -39,7 +39,7 @@ def open_sheet(path: Path, name: str, writer: Writer) -> Existing | None:
 class _ExistingSheet(Existing):
     def __init__(self, path: Path, name: str, writer: Writer, workbook: Workbook) -> None:
         self._path, self._name, self._workbook = path, name, workbook
-        self.source = settled(lambda: open_files({name: path}, writer.for_reading, writer.site))
+        self.source = open_checked({name: path}, writer.for_reading, writer.site)
 
     def checks(self, columns: tuple[Column, ...]) -> list[Check]:
         return cells.checks(columns)
