@@ -12,8 +12,9 @@ from prepline.operators.completeness import Stacked
 from prepline.plan.compose import Statement
 from prepline.plan.step import Step, upstream
 
-# Below this, sorting costs less than asking the engine whether it is needed.
+# Below both, sorting costs less than asking the engine whether it is needed.
 LEAST_BYTES_WORTH_ASKING = 1_000_000
+LEAST_COLUMNS_WORTH_ASKING = 300
 _KEEPS_ORDER = {
     "PROJECTION",
     "FILTER",
@@ -33,7 +34,10 @@ def may_stream(step: Step) -> bool:
     """Whether it is worth asking the engine."""
     steps = upstream([step])
     size = sum(other.source.size for other in steps if other.source)
-    return size >= LEAST_BYTES_WORTH_ASKING and all(map(_streams_in_order, _read_for(step)))
+    is_wide = len(step.relation.columns) >= LEAST_COLUMNS_WORTH_ASKING
+    return (is_wide or size >= LEAST_BYTES_WORTH_ASKING) and all(
+        map(_streams_in_order, _read_for(step))
+    )
 
 
 def probe(step: Step) -> exp.Select:
