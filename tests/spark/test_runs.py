@@ -1,5 +1,6 @@
 """What a run promises, on Spark."""
 
+import os
 import socket
 import threading
 
@@ -143,6 +144,7 @@ def test_missing_java_is_named(folder, monkeypatch):
         prepline.run(flow, engine="spark")
 
 
+@pytest.mark.skipif("PREPLINE_TEST_SPARK" in os.environ, reason="Spark Connect gives no counts")
 def test_the_history_has_rows_and_time_for_the_nodes(folder, on_spark):
     text = """
         nodes:

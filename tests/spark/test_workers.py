@@ -9,14 +9,15 @@ import boto3
 import psycopg
 import pyarrow as pa
 import pytest
-from deltalake import write_deltalake
+from deltalake import DeltaTable, write_deltalake
 from moto.server import ThreadedMotoServer
 from support import needs
 
 import prepline
 from benchmarks._postgres import FOLDERS, postgres_server
-from prepline.connectors.databases import delta_read, postgres_read, s3_store
+from prepline.connectors.databases import delta_read, delta_write, postgres_read, s3_store
 from prepline.connectors.readers import afar, nested
+from prepline.runs.spark.workers import Workers
 
 COPY = "nodes:\n  rows: {type: source, %s}\n  out: {type: output, input: rows, %s}"
 
@@ -72,9 +73,9 @@ def test_json_lines_are_read_in_pieces(folder, alike, monkeypatch):
 
 def test_compressed_and_irregular_csv(folder, alike):
     folder.write("in/1.csv.gz", gzip.compress('\ufeffk,v\n1,"a\nb"\n2,\n'.encode()))
-    folder.write("in/2.csv", ("A title\n\nk,v\n" + "3,café\n" * 200_000).encode("cp1252"))
+    folder.write("in/2.csv", ("A title\n\nk,v\n" + f"3,café{'e' * 60}\n" * 20_000).encode("cp1252"))
     folder.write("in/3.csv", 'k,v\n4,"a" b\n')
-    assert alike("path: in")["rows.csv"].endswith('3,café\n4,"""a"" b"\n'.encode())
+    assert alike("path: in")["rows.csv"].endswith(b'eee\n4,"""a"" b"\n')
 
 
 def test_a_delta_table_is_read_a_few_files_at_a_time(folder, alike, monkeypatch):
@@ -86,6 +87,22 @@ def test_a_delta_table_is_read_a_few_files_at_a_time(folder, alike, monkeypatch)
     write_deltalake(table, more, mode="append", schema_mode="merge")
     files = alike("path: sales", never=(delta_read, "stored"))
     assert sorted(files["rows.csv"].split(b"\n")[1:]) == [b"", b"1,c,true", b"2,,", b"3,a b,"]
+
+
+def test_a_delta_table_gets_one_version_from_a_task_that_is_done_twice(
+    folder, on_spark, monkeypatch
+):
+    table = folder.path / "sales"
+    write_deltalake(table, pa.table({"n": [9], "shop": ["old"], "note": ["x"]}))
+    flow = folder.flow(COPY % ("path: t.csv", "path: sales, mode: append"), t="shop,n\nb,2\na,1\n")
+    never_here(monkeypatch, delta_write, "_write")
+    do = Workers.do
+    monkeypatch.setattr(Workers, "do", lambda *given: do(*given) and do(*given))
+    result = on_spark(flow)
+    assert (str(result.outputs[0]), result.notices) == ("2 rows appended to sales", [])
+    assert DeltaTable(table).version() == 1
+    folder.flow("nodes: {rows: {type: source, path: sales}}")
+    assert folder.rows("rows")[1:] == [["9", "old", "x"], ["2", "b", None], ["1", "a", None]]
 
 
 def test_postgres_is_read_in_ranges_of_one_snapshot(folder, alike, monkeypatch, same_environment):

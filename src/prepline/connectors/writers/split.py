@@ -13,7 +13,7 @@ from prepline import trees
 from prepline.columns import POSITION
 from prepline.connectors.fitting import as_text, quoted
 from prepline.connectors.locks import FileLock
-from prepline.connectors.read import open_files
+from prepline.connectors.read import open_checked
 from prepline.connectors.rows import GIVEN, Distant, Group, Kept, given, keep, numbering, over
 from prepline.connectors.source import Place, Source
 from prepline.connectors.target import (
@@ -26,7 +26,7 @@ from prepline.connectors.target import (
     Transaction,
     Write,
 )
-from prepline.connectors.writers.base import Writer, settled
+from prepline.connectors.writers.base import Writer
 from prepline.connectors.writers.file import FileTarget, StagedFile, Staging
 from prepline.engines.duckdb import DuckDB
 from prepline.errors import PreplineError
@@ -82,7 +82,7 @@ class SplitTarget(Target):
         site = self.writer.site
         found = glob.glob(glob.escape(str(self._path)).replace(SLOT, "*"))  # noqa: PTH207
         files = {site.project.shown(Path(p)): site.project.resolve(p) for p in sorted(found)}
-        return settled(lambda: open_files(files, self.writer.for_reading, site)) if files else None
+        return open_checked(files, self.writer.for_reading, site) if files else None
 
 
 class _ManyFiles(Transaction):

@@ -60,9 +60,9 @@ class SparkError(PreplineError):
         self.condition: str = condition  # none where Spark itself is in trouble
         # The last line of what a worker's Python raised, or why it did not start.
         raised = re.findall(
-            r"^\s*[\w.]*(?:Error|Exception|Misfit)\b.*", details.partition("\n\tat ")[0], re.M
+            r"^\s*[\w.]*(?:Error|Exception)\b.*", details.partition("\n\tat ")[0], re.M
         )
-        self.in_python: str = " ".join((raised or [message])[-1].split())[:300]
+        self.last_words: str = " ".join((raised or [message])[-1].split())[:300]
         # Its advice is about Spark's own SQL and settings.
         message = re.split(r" (?:Use [`']try_|If necessary set)", message)[0]
         super().__init__(" ".join(message.split())[:600])

@@ -111,7 +111,7 @@ class OnSpark(RunEngine):
         return Executor(plan.workspace)
 
     def remarks(self) -> list[Notice]:
-        return [*self._executor.remarks]
+        return self._executor.workers.notices()
 
     def close(self) -> None:
         self._executor.close()

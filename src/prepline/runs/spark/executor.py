@@ -144,7 +144,9 @@ class SparkExecutor(Executor):
         self, use: Callable[["DataFrame", Translation], Result], statement: Statement
     ) -> Result:
         observer = current_job().observer
-        counted = worth_counting(statement) if observer else {}
+        # Spark Connect reports no count that is made in a view.
+        is_counting = observer and not self.session.cluster.is_connect
+        counted = worth_counting(statement) if is_counting else {}
         with self.session.working() as spark:
             started = time.monotonic()
             rows, counts = self._rows(spark, statement, counted)

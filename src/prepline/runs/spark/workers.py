@@ -34,7 +34,8 @@ class Workers:
         self._workspace, self._session = workspace, session
         self._scratch: Scratch | None = None
         self._lock, self._numbers = threading.Lock(), itertools.count(1)
-        self.remarks: dict[Notice, None] = {}  # about what went through this machine
+        self.remarks: dict[Notice, None] = {}
+        self._undone: dict[str, dict[str, None]] = {}  # by its cause
 
     @property
     def folder(self) -> Path:
@@ -65,11 +66,19 @@ class Workers:
         except SparkError as error:
             if not self._session.has_started:
                 raise
-            cause = error.in_python.rstrip(".")
+            cause = error.last_words.rstrip(".")
         done = [chore(self._workspace) for chore in chores]
-        message = f"the cluster could not {what}, so this machine did. A worker said: {cause}."
-        self.remarks[Notice(message)] = None
+        self._undone.setdefault(cause, {})[what] = None
         return done
+
+    def notices(self) -> list[Notice]:
+        """About what went through this machine."""
+        found = [*self.remarks]
+        for cause, (first, *more) in self._undone.items():
+            also = f" The same goes for {len(more):,} more." * bool(more)
+            message = f"the cluster could not {first}, so this machine did. Spark said: {cause}."
+            found.append(Notice(message + also))
+        return found
 
     def _in_tasks(self, chores: Sequence[Chore[Done]]) -> list[Done]:
         own, count = self._workspace.project, min(len(chores), MOST_TASKS)
