@@ -166,6 +166,18 @@ def nodes(*parts: object) -> list[exp.Expr]:
     return found
 
 
+def tables_as_values(parts: list[exp.Expr]) -> set[str]:
+    """The tables, in lower case, that stand for their whole row, unless a column has that name."""
+    tables = {p.alias_or_name.lower() for p in parts if isinstance(p, exp.Table | exp.Subquery)}
+    return tables.intersection(
+        part.name.lower()
+        for part in parts
+        if type(part) is exp.Identifier
+        and part.arg_key not in ("table", "alias")
+        and not isinstance(part.parent, exp.Table | exp.TableAlias)
+    )
+
+
 def quoted(text: str) -> str:
     """A name as SQL spells it."""
     return '"' + text.replace('"', '""') + '"'

@@ -40,6 +40,8 @@ QUERIES = [
     "SELECT x.* FROM (SELECT {'b': c} AS x FROM s)",
     "SELECT a AS b FROM s UNION ALL SELECT * FROM (SELECT c FROM s)",
     "WITH t AS (SELECT d - 3 AS e FROM s) SELECT a AS b FROM s WHERE a IN (SELECT e FROM t)",
+    "SELECT md5(s::TEXT) AS b FROM s",
+    "UNPIVOT s ON a, c INTO NAME name VALUE b",
     "SELECT #2 AS b FROM s",
     "SELECT greatest(*COLUMNS('a|c')) AS b FROM s",
     "SELECT b FROM s UNPIVOT (b FOR name IN (a, c))",
@@ -114,3 +116,16 @@ def test_a_column_alone_is_as_it_is_among_all_the_others():
                     assert plan.executor.count(step) == len(whole)
 
     check()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "PIVOT s ON d USING sum(a)",
+        "SELECT * FROM (PIVOT s ON c IN (7), d USING sum(a))",
+        "SELECT * FROM (PIVOT s ON d IN (SELECT d FROM s) USING sum(a))",
+    ],
+)
+def test_a_pivot_whose_columns_depend_on_the_rows_is_refused(folder, query):
+    flow_of(folder, query)
+    assert "must list its values" in folder.refusal("query")

@@ -51,10 +51,13 @@ class Sql(Operator):
     def build(self, node: Context, port: str) -> Built:
         with about(setting="query"):
             query = bind(parse_statement(self.query), node.values).unnest()
+            if isinstance(query, exp.Pivot | exp.Values):
+                query = trees.select([exp.Star()], exp.Subquery(this=query))
             if not isinstance(query, exp.Query) or query.find(*_NOT_READING):
                 raise PreplineError("this must be one SELECT, which only reads its inputs.")
+            _refuse_open_pivots(query)
             read = {id(table): self._input(table, node) for table in _outside_tables(query)}
-            if len(read) == 1 and _is_row_by_row(query):
+            if len(read) == 1 and _is_row_by_row(query, *read.values()):
                 assert isinstance(query, exp.Select)
                 try:
                     return _in_the_order_of(query.copy(), next(iter(read.values())), node)
@@ -74,6 +77,18 @@ class Sql(Operator):
                 f"{unknown('input', name, self.inputs)} A query reads only the nodes in `inputs`."
             )
         return node.input(known[name.lower()])
+
+
+def _refuse_open_pivots(query: exp.Query) -> None:
+    """A query's columns are fixed before it reads a row, so these would be left out."""
+    for pivot in query.find_all(exp.Pivot):
+        columns = pivot.args.get("fields") or pivot.expressions
+        is_listed = all(isinstance(on, exp.In) and on.expressions for on in columns)
+        if not (pivot.args.get("unpivot") or is_listed):
+            raise PreplineError(
+                "a PIVOT here must list its values, as in ON year IN (2025, 2026). "
+                "To take them from the rows, use a pivot node."
+            )
 
 
 def _outside_tables(query: exp.Query) -> Iterator[exp.Table]:
@@ -100,11 +115,14 @@ def _outside_tables(query: exp.Query) -> Iterator[exp.Table]:
             yield table
 
 
-def _is_row_by_row(query: exp.Query) -> bool:
+def _is_row_by_row(query: exp.Query, rows: Relation) -> bool:
     clauses = {key for key, value in query.args.items() if value}
     is_plain = isinstance(query, exp.Select) and clauses <= _ROW_BY_ROW_CLAUSES
     parts = query.walk(prune=lambda part: isinstance(part, exp.Window))
-    return is_plain and not any(isinstance(part, _NOT_ROW_BY_ROW) for part in parts)
+    if not is_plain or any(isinstance(part, _NOT_ROW_BY_ROW) for part in parts):
+        return False
+    # A whole row would take in the hidden columns.
+    return trees.tables_as_values(trees.nodes(query)) <= {name.lower() for name in rows.names}
 
 
 def _read_from(table: exp.Table, rows: exp.Select) -> None:
@@ -115,9 +133,13 @@ def _read_from(table: exp.Table, rows: exp.Select) -> None:
 
 def _in_the_order_of(query: exp.Select, rows: Relation, node: Context) -> Built:
     """A query that works row by row keeps its input's order, and its own sort is stable."""
-    _read_from(
-        query.args["from_"].this, rows.sorted(rows.all()) if query.find(exp.Window) else rows.all()
-    )
+    table = query.args["from_"].this
+    if query.find(exp.Window) or table.alias_column_names:
+        _read_from(table, rows.sorted(rows.all()))
+    else:
+        table.set("alias", exp.TableAlias(this=trees.name(table.alias_or_name)))
+        table.set("this", trees.name(rows.name))
+        table.set("db", None)
     sort = query.args.get("order")
     if sort and _sorts_by_everything(sort):
         raise TypeClash("ORDER BY ALL would take in the hidden columns.")

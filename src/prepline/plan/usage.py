@@ -87,23 +87,16 @@ def _plain_stars(query: exp.Select) -> list[exp.Expr] | None:
 def mentioned(query: exp.Expr, passed_over: Iterable[exp.Expr] = ()) -> set[str]:
     """Every column that the query could read."""
     nodes = trees.nodes(query)
-    tables = {n.alias_or_name.lower() for n in nodes if isinstance(n, exp.Table | exp.Subquery)}
     skipped = set(map(id, passed_over))
-    reads_whole_rows = any(
+    reads_whole_rows = trees.tables_as_values(nodes) or any(
         (type(node) is exp.Star and id(node) not in skipped and type(node.parent) is not exp.Count)
         or isinstance(node, exp.Columns | exp.PositionalColumn | exp.Pivot)
         or (isinstance(node, exp.Join) and node.method)
         or (type(node) is exp.TableAlias and node.columns and type(node.parent) is exp.Table)
-        or (type(node) is exp.Identifier and node.name.lower() in tables and _is_a_value(node))
         for node in nodes
     )
     names = _names(node for node in nodes if id(node) not in skipped)
     return names | {ALL} if reads_whole_rows else names
-
-
-def _is_a_value(name: exp.Expr) -> bool:
-    is_a_label = isinstance(name.parent, exp.Table | exp.TableAlias)
-    return not is_a_label and name.arg_key not in ("table", "alias")
 
 
 def _is_plain(query: exp.Select) -> bool:
