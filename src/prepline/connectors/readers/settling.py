@@ -140,7 +140,8 @@ class Knowledge:
         def questions(key: Key) -> dict[str, exp.Expr]:
             if key not in led_by:
                 return {}
-            texts = (trees.column(name) for _, name in led_by[key])
+            # A JSON list is read like any text, but cannot stand in one list with it.
+            texts = (trees.cast(trees.column(name), "VARCHAR") for _, name in led_by[key])
             tests = each_of(texts, "text", readings[key].fits(text))
             return {"fits": trees.call("min", tests, trees.number(EXAMPLES_TAKEN))}
 
