@@ -71,6 +71,59 @@ def test_a_long_chain_of_unions_keeps_its_order(folder):
     assert [int(value) for (value,) in folder.rows("u29")[1:]] == list(range(60, 0, -1))
 
 
+LINKS = {
+    "join": "join, left: {0}, right: two, how: left, keys: [{{left: id, right: id}}]",
+    "split": "split, input: {0}, column: tag, to: rows",
+}
+
+
+def long_chain(folder, link, *below):
+    nodes = [
+        "two: {type: enter_data, columns: [id], rows: [[2]]}",
+        "rows: {type: source, path: rows.csv}",
+        "n0: {type: sort, input: rows, by: [{column: id, descending: true}]}",
+        *(f"n{n + 1}: {{type: {LINKS[link].format(f'n{n}')}}}" for n in range(30)),
+    ]
+    rows = "id,tag\n" + "".join(f'{n},"b,a"\n' for n in range(60))
+    folder.flow("nodes:\n  " + "\n  ".join([*nodes, *below]), rows=rows)
+
+
+@pytest.mark.parametrize(("link", "tags"), [("join", ["b,a"]), ("split", ["b", "a"])])
+def test_a_long_chain_of_joins_or_splits_keeps_its_order(folder, link, tags):
+    long_chain(folder, link)
+    assert folder.rows("n30")[1:] == [[str(n), tag] for n in range(59, -1, -1) for tag in tags]
+
+
+def test_a_draw_within_groups_does_not_depend_on_the_other_groups(folder):
+    def drawn(where):
+        long_chain(folder, "split", "some: {type: sample, input: n30, rows: 1, group_by: [id]}")
+        text = (folder.path / "flow.yaml").read_text()
+        cut = f"  cut: {{type: filter, input: rows, where: {where}}}"
+        folder.write(
+            "flow.yaml", text.replace("sort, input: rows", "sort, input: cut") + "\n" + cut
+        )
+        return folder.rows("some")[1:]
+
+    every = drawn("id >= 0")
+    assert {tag for _, tag in every} == {"a", "b"}
+    assert drawn("id < 33") == every[-33:]
+
+
+def test_a_sort_below_a_sort_breaks_ties_by_it_whatever_they_share(folder):
+    nodes = """
+        nodes:
+          rows: {type: source, path: rows.csv}
+          one: {type: sort, input: rows, by: [{column: a}, {column: b, descending: true}]}
+          two: {type: sort, input: one, by: [{column: c}]}
+          three: {type: sort, input: two, by: [{column: a, descending: true}, {column: a}]}
+          changed: {type: formula, input: three, columns: {a: "0"}}
+          four: {type: sort, input: changed, by: [{column: a}]}
+    """
+    folder.flow(nodes, rows="id,a,b,c\n1,1,1,1\n2,2,1,2\n3,2,1,1\n4,2,2,2\n5,1,1,1\n")
+    for node in ("three", "four"):
+        assert [row[0] for row in folder.rows(node)[1:]] == ["3", "4", "2", "1", "5"]
+
+
 @pytest.mark.parametrize(("where", "is_kept"), [("id > 1", False), ("id % 9 = 2", True)])
 def test_a_shared_filter_is_computed_once_unless_it_is_quicker_repeated(large, where, is_kept):
     flow = large.flow(f"""

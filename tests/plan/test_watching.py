@@ -20,7 +20,8 @@ GUARDED = {
     "type: select, types: {day: date}, date_format: '%d/%m/%Y'": '"31/02/2025" is not a date',
     "type: split, column: code, is_pattern: true": '"b,c,d" in "code" has 3 parts',
     "type: unpivot, columns: [big, share]": "would round 9007199254740993",
-    "type: pivot, group_by: [id], names_from: code, function: count, names: [a]": 'holds "b,c,d"',
+    "type: pivot, group_by: [id], names_from: code, function: sum, values_from: size, "
+    "names: [a]": 'holds "b,c,d"',
 }
 # Each lets the engine leave the last row of `it` unread, or its columns.
 SKIPPING = [

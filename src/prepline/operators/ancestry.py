@@ -75,16 +75,19 @@ class Ancestry:
         """`walked` is the result of `walk`, as ABOVE. The node's query is a left join to it."""
         # One sign serves both guards: a row without an id is not walked to either.
         sign = snippet("$copies IS DISTINCT FROM 1", copies=trees.column(_COPIES, ABOVE))
-        id = trees.column(self.id)
-        is_bad = snippet("count(*) > 1 OR $id IS NULL", id=id)
-        query = self.rows.select(as_text(id), trees.count_rows()).group_by(id, copy=False)
-        yield Guard(query.having(is_bad, copy=False), self._explain_id, "id", sign=sign)
+        yield Guard(self._bad_ids, self._explain_id, "id", sign=sign)
+        yield Guard(lambda: self._lost(walked), _explain_lost, "parent", sign=sign)
 
+    def _bad_ids(self) -> exp.Select:
+        id = trees.column(self.id)
+        query = self.rows.select(as_text(id), trees.count_rows()).group_by(id, copy=False)
+        return query.having(snippet("count(*) > 1 OR $id IS NULL", id=id), copy=False)
+
+    def _lost(self, walked: exp.Expr) -> exp.Select:
         spelt = [as_text(self.key(name, CHILD)) for name in (self.id, self.parent)]
         lost = trees.select((exp.ArrayAgg(this=text) for text in spelt), self.rows.table(CHILD))
         join(lost, walked, equal(self.key(self.id, CHILD), trees.column(ID, ABOVE)), kind="ANTI")
-        lost.having(snippet("count(*) > 0"), copy=False)
-        yield Guard(lost, _explain_lost, "parent", sign=sign)
+        return lost.having(snippet("count(*) > 0"), copy=False)
 
     def orphans(self, *, are_roots: bool) -> Guard:
         id, parent = trees.column(self.id, CHILD), trees.column(self.parent, CHILD)

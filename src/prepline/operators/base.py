@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MAIN = ""  # the port that a node's bare name means
+GUARDED = "guarded"  # in the `meta` of the query that signs are for, which planning may wrap
 Category = Literal["Data", "Rows", "Columns", "Combine", "Summarise", "Code", "Results"]
 Scan = Literal["auto", "all"] | int
 
@@ -49,9 +51,10 @@ RowCount = Annotated[int, Field(ge=0, lt=2**62)]
 
 @dataclass(frozen=True)
 class Guard:
-    """A query that must find no rows. It runs before anything below the node does."""
+    """A query that must find no rows. It is heeded before any row below the node is used."""
 
-    query: exp.Query  # reads the node's inputs
+    # It reads the node's inputs. With a `sign` it is seldom needed, so a function may build it.
+    search: exp.Query | Callable[[], exp.Query]
     explain: Callable[[Sequence[Any]], str]  # the first row found, as a message for the user
     setting: str | None = None
     stops: bool = True  # otherwise it is a notice
@@ -59,6 +62,10 @@ class Guard:
     # For the WHERE of the node's query: true for some row if `query` finds one, and for none if no
     # guard does. A run can then check rows as they pass, and needs `query` only to name a bad one.
     sign: exp.Expr | None = None
+
+    @cached_property
+    def query(self) -> exp.Query:
+        return self.search if isinstance(self.search, exp.Query) else self.search()
 
 
 @dataclass(frozen=True)
@@ -83,6 +90,10 @@ class Built:
     draw: Callable[["pa.Table"], Display] | None = None  # for previews, from the port's own rows
     # The query's columns, hidden ones too, if the engine has already seen all that it computes.
     columns: Sequence[Column] = ()
+
+    def __post_init__(self) -> None:
+        if self.guards:
+            self.query.meta[GUARDED] = True
 
 
 class Context(Protocol):

@@ -238,11 +238,16 @@ def _count_guard(rule: Requirement, rows: Relation, outcome: Outcome, is_preview
 def _row_guard(node: Context, rows: Relation, failures: list[Failure], outcome: Outcome) -> Guard:
     """One pass counts the rows that fail in each way, and finds a value to show."""
     name, is_preview = node.name, node.is_preview
-    counts, examples = [], []
-    for number, failure in enumerate(failures):
-        parts = {"fails": _flag(number), "value": failure.value or exp.Null()}
-        counts.append(snippet("count(CASE WHEN $fails THEN 1 END)", **parts))
-        examples.append(snippet("min(CASE WHEN $fails THEN CAST($value AS TEXT) END)", **parts))
+
+    def search() -> exp.Select:
+        counts, examples = [], []
+        for number, failure in enumerate(failures):
+            parts = {"fails": _flag(number), "value": failure.value or exp.Null()}
+            counts.append(snippet("count(CASE WHEN $fails THEN 1 END)", **parts))
+            examples.append(snippet("min(CASE WHEN $fails THEN CAST($value AS TEXT) END)", **parts))
+        query = trees.select([trees.count_rows(), *counts, *examples], _flagged(rows, failures))
+        is_broken = exp.or_(*(snippet("$count > 0", count=count) for count in counts), copy=False)
+        return query.having(is_broken, copy=False)
 
     def explain(row: Sequence[Any]) -> str:
         causes = (
@@ -256,16 +261,10 @@ def _row_guard(node: Context, rows: Relation, failures: list[Failure], outcome: 
         where = f'To see them, preview "{name}.failed".'
         return f"{'; '.join(causes)}. {where}{_consequence(outcome, is_preview)}"
 
-    query = trees.select([trees.count_rows(), *counts, *examples], _flagged(rows, failures))
-    is_broken = exp.or_(*(snippet("$count > 0", count=count) for count in counts), copy=False)
-    fails = exp.or_(*(failure.test for failure in failures))
-    return Guard(
-        query.having(is_broken, copy=False),
-        explain,
-        "rules",
-        stops=outcome == "stop" and not is_preview,
-        sign=None if fails.find(exp.Window) else fails,
-    )
+    tests = [failure.test for failure in failures]
+    looks_at_others = any(type(part) is exp.Window for part in trees.nodes(tests))
+    sign = None if looks_at_others else exp.or_(*tests, copy=False)
+    return Guard(search, explain, "rules", outcome == "stop" and not is_preview, sign=sign)
 
 
 OPERATOR = Check

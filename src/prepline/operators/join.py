@@ -12,7 +12,13 @@ from prepline.operators.aggregate import is_unique_on
 from prepline.operators.base import MAIN, Built, Context, Guard, Operator
 from prepline.operators.completeness import Everything, Level, Matching, Rule
 from prepline.operators.matching import LEFT, RIGHT, JoinKey, Nearest, Sides
-from prepline.operators.relation import MOST_KEYS_CARRIED, Order, OrderKey, Relation, order_name
+from prepline.operators.relation import (
+    MOST_KEYS_CARRIED,
+    Order,
+    Relation,
+    order_name,
+    ranked,
+)
 from prepline.operators.snippets import as_text, snippet, values_in, working
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef, Refers
@@ -208,9 +214,9 @@ class Join(Operator):
         has_key = trees.all_of(trees.negated(trees.is_null(trees.column(name))) for name in keys)
         query = (
             rows.select(*map(as_text, compared), trees.count_rows())
-            .where(has_key)
-            .group_by(*compared)
-            .having(exp.GT(this=trees.count_rows(), expression=trees.number(1)))
+            .where(has_key, copy=False)
+            .group_by(*compared, copy=False)
+            .having(exp.GT(this=trees.count_rows(), expression=trees.number(1)), copy=False)
         )
         return Guard(query, explain, "expect")
 
@@ -285,9 +291,7 @@ def _keep_first_matches(query: exp.Select, sides: Sides) -> None:
 def _joined_order(left: Order, right: Order) -> tuple[list[exp.Expr], Order]:
     sides = [(key, LEFT) for key in left.keys] + [(key, RIGHT) for key in right.keys]
     if len(sides) > MOST_KEYS_CARRIED:
-        rank = trees.row_number([*left.terms(LEFT), *right.terms(RIGHT)])
-        ranked = Order((OrderKey(order_name(0), is_rank=True),), is_promised=False)
-        return [trees.named(rank, order_name(0))], ranked
+        return ranked([*left.terms(LEFT), *right.terms(RIGHT)], is_promised=False)
     columns = [
         trees.named(trees.column(key.column, side), order_name(number))
         for number, (key, side) in enumerate(sides)

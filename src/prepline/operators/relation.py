@@ -19,6 +19,7 @@ class OrderKey:
     column: str
     descending: bool = False
     is_rank: bool = False  # it numbers the rows at hand, so a preview's differ from a run's
+    numbers_copies: bool = False  # of one row, as a split makes them
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Order:
         return [order_name(len(self.keys) + offset) for offset in range(count)]
 
 
-# Each join and union adds keys to an order, and planning slows with their square. Past this many,
+# Each join, union and split adds keys to an order, and planning slows with their square. Past this many,
 # the rows are ranked instead.
 MOST_KEYS_CARRIED = 24
 BY_POSITION = Order((OrderKey(POSITION),))
@@ -50,6 +51,12 @@ BY_POSITION = Order((OrderKey(POSITION),))
 def order_name(number: int) -> str:
     """The hidden column of an order's key. An order of n keys uses only numbers below n."""
     return f"{HIDDEN}order_{number}"
+
+
+def ranked(terms: list[exp.Ordered], *, is_promised: bool) -> tuple[list[exp.Expr], Order]:
+    """One hidden column that orders rows as all these terms do, and that order."""
+    rank = trees.named(trees.row_number(terms), order_name(0))
+    return [rank], Order((OrderKey(order_name(0), is_rank=True),), is_promised)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.operators.base import Built, Guard
-from prepline.operators.relation import Order, OrderKey
+from prepline.operators.relation import MOST_KEYS_CARRIED, Order, OrderKey, ranked
 from prepline.operators.snippets import aliased
 
 
@@ -38,9 +38,14 @@ class Repetition:
             last = exp.Greatest(this=last, expressions=[trees.number(1)], ignore_nulls=True)
         numbers = exp.Explode(this=exp.GenerateSeries(start=trees.number(1), end=last))
         copies = trees.select([exp.Star(), trees.named(numbers, self.number.name)], self.rows)
-        order = replace(self.order, keys=(*self.order.keys, OrderKey(self.number.name)))
-        query = trees.select([*aliased(columns), *map(trees.column, order.columns)], copies)
+        keys = (*self.order.keys, OrderKey(self.number.name, numbers_copies=True))
+        order = replace(self.order, keys=keys)
+        hidden: list[exp.Expr] = list(map(trees.column, order.columns))
+        known = known and [*known, Column(self.number.name, "BIGINT")]
+        # A trace cannot see through a rank, so many keys of other kinds do not call for one.
+        if sum(key.numbers_copies for key in keys) > MOST_KEYS_CARRIED:
+            (hidden, order), known = ranked(order.terms(), is_promised=order.is_promised), ()
+        query = trees.select([*aliased(columns), *hidden], copies)
         if where:
             query.where(where, copy=False)
-        known = known and [*known, Column(self.number.name, "BIGINT")]
         return Built(query, order, guards, columns=known)

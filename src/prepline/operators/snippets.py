@@ -15,6 +15,7 @@ from prepline.expressions.binding import is_volatile
 from prepline.expressions.literals import literal, read_as
 from prepline.expressions.parse import parse_statement
 from prepline.expressions.prepare import prepare_condition
+from prepline.expressions.reading import case
 from prepline.expressions.scope import Scope
 from prepline.operators.base import Context
 from prepline.operators.relation import Relation
@@ -57,17 +58,15 @@ def as_text(value: exp.Expr) -> exp.Expr:
 
 def has_breaks(text: exp.Expr) -> exp.Expr:
     """Whether it holds a tab or a line break."""
-    tests = (exp.Contains(this=text.copy(), expression=trees.text(mark)) for mark in "\t\r\n")
-    return exp.or_(*tests, copy=False, wrap=False)
+    first, second, third = (trees.call("contains", text.copy(), trees.text(m)) for m in "\t\r\n")
+    return exp.Or(this=exp.Or(this=first, expression=second), expression=third)
 
 
 def trimmed(value: exp.Expr, may_have_breaks: exp.Expr | None = None) -> exp.Expr:
     """Trimming listed characters is three times slower, so it is done only where it matters."""
-    return snippet(
-        "CASE WHEN $breaks THEN trim($value, $spaces) ELSE trim($value) END",
-        breaks=may_have_breaks or has_breaks(value),
-        value=value,
-        spaces=SPACES,
+    thorough = trees.call("trim", value.copy(), trees.text(SPACES))
+    return case(
+        (may_have_breaks or has_breaks(value), thorough), otherwise=trees.call("trim", value)
     )
 
 

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from sqlglot import exp
 
 from prepline import trees
+from prepline.operators.base import GUARDED
 from prepline.plan.outline import Outline
 from prepline.plan.step import Compiled, Step, upstream
 from prepline.plan.workspace import Workspace
@@ -64,11 +65,12 @@ def _with_a_trap(compiled: Compiled) -> Compiled:
         query = compiled.query.copy()
         failure = trees.call("error", trees.text("a row breaks a rule of this node"))
         signs = (guard.sign for guard in compiled.guards if guard.sign)
-        where = query.args.get("where")
+        own = next(part for part in query.find_all(exp.Select) if GUARDED in part.meta)
+        where = own.args.get("where")
         trap = exp.Case(
             ifs=[exp.If(this=sign.copy(), true=failure.copy()) for sign in signs],
             default=where.this if where else exp.true(),
         )
-        query.set("where", exp.Where(this=trap))
+        own.set("where", exp.Where(this=trap))
         _armed[compiled] = replace(compiled, outline=Outline(query), guards=(), _reads={})
     return _armed[compiled]
