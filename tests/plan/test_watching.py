@@ -23,6 +23,7 @@ GUARDED = {
     "type: pivot, group_by: [id], names_from: code, function: sum, values_from: size, "
     "names: [a]": 'holds "b,c,d"',
 }
+COUNT = "{type: aggregate, input: it, measures: [{name: n, function: count}]}"
 # Each lets the engine leave the last row of `it` unread, or its columns.
 SKIPPING = [
     "{type: filter, input: it, where: id < 5}",
@@ -30,7 +31,7 @@ SKIPPING = [
     "{type: join, left: it, right: few, how: semi, keys: [{left: id, right: value}]}",
     "{type: sql, inputs: [it], query: SELECT id FROM it WHERE id < 5}",
     "{type: select, input: it, columns: [id]}",
-    "{type: aggregate, input: it, measures: [{name: n, function: count}]}",
+    COUNT,
     "{type: aggregate, input: it, measures: [{name: n, function: min, column: id}]}",
 ]
 
@@ -59,8 +60,8 @@ def test_sound_rows_are_read_once_and_give_what_a_preview_shows(folder, guarded)
 
 
 @pytest.mark.parametrize(("guarded", "message"), GUARDED.items())
-def test_a_bad_row_is_named_and_nothing_is_written(folder, guarded, message):
-    flow, seen = flow_of(folder, guarded, is_spoilt=True), Statements()
+def test_a_bad_row_is_named_though_no_column_is_used(folder, guarded, message):
+    flow, seen = flow_of(folder, guarded, COUNT, is_spoilt=True), Statements()
     with pytest.raises(prepline.PreplineError) as caught, Job(observer=seen).active():
         prepline.run(flow)
     assert (caught.value.node, len(seen.sql)) == ("it", 2)

@@ -6,7 +6,6 @@ from pydantic import Field, model_validator
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column, common_type
 from prepline.errors import about, each, plural
 from prepline.operators.aggregate import is_unique_on
 from prepline.operators.base import MAIN, Built, Context, Guard, Operator
@@ -178,23 +177,13 @@ class Join(Operator):
         shared = sides.shared
         for column in sides.left.columns:
             value: exp.Expr = trees.column(column.name, LEFT)
-            if column.name in shared and self.how in ("right", "full"):
-                value = self._shared_key(column, sides.right.column(column.name))
+            if column.name in shared and self.how == "right":
+                value = trees.column(column.name, RIGHT)
+            elif column.name in shared and self.how == "full":
+                value = sides.shared_key(column.name)
             yield trees.named(value, column.name)
         for old, new in sides.right_names().items():
             yield trees.named(trees.column(old, RIGHT), new)
-
-    def _shared_key(self, left: Column, right: Column) -> exp.Expr:
-        if self.how == "right":
-            return trees.column(right.name, RIGHT)
-        type = common_type([left.type, right.type]) or left.type
-        first, second = (
-            trees.column(key.name, side)
-            if key.type == type
-            else trees.cast(trees.column(key.name, side), type)
-            for key, side in ((left, LEFT), (right, RIGHT))
-        )
-        return exp.Coalesce(this=first, expressions=[second])
 
     def _guards(self, sides: Sides) -> Iterator[Guard]:
         if self.expect == "one_to_one":

@@ -42,8 +42,8 @@ class Order:
         return [order_name(len(self.keys) + offset) for offset in range(count)]
 
 
-# Each join, union and split adds keys to an order, and planning slows with their square. Past this many,
-# the rows are ranked instead.
+# Each join, union and split adds keys to an order, and planning slows with their square. Past this
+# many, the rows are ranked instead.
 MOST_KEYS_CARRIED = 24
 BY_POSITION = Order((OrderKey(POSITION),))
 
