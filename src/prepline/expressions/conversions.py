@@ -13,7 +13,7 @@ from prepline.expressions.declared import Ambiguous, Answers, Declared, Survey, 
 from prepline.expressions.reading import case
 from prepline.expressions.spellings import Spelling
 
-__all__ = ["Conversion", "Spelling", "Survey", "convert", "convert_all", "spelt"]
+__all__ = ["Conversion", "Spelling", "Survey", "convert_all", "spelt"]
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,6 @@ class Conversion:
     def result(self, *, is_guarded: bool) -> exp.Expr:
         """`is_guarded`: a guard on `misfit` sees every row, as it does in a run."""
         return self.unchecked if is_guarded and self.unchecked else self.value
-
-
-def convert(
-    column: Column,
-    kind: Kind,
-    survey: Survey,
-    *,
-    decimal: str | None = None,
-    date_format: str | None = None,
-) -> Conversion:
-    return convert_all({column: kind}, survey, decimal=decimal, date_format=date_format)[
-        column.name
-    ]
 
 
 def convert_all(

@@ -9,6 +9,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.errors import about, each
+from prepline.expressions.declared import where
 from prepline.operators.base import Built, Context, Operator
 from prepline.operators.choices import WithChoices, only_for
 from prepline.operators.completeness import EachGroup, Rule
@@ -16,7 +17,6 @@ from prepline.operators.measures import (
     InOrder,
     Statistic,
     measured,
-    only_where,
     percentile,
     plain_type,
 )
@@ -58,7 +58,7 @@ class Measure(WithChoices):
             return percentile(column, self.percent)
         measure = measured(self.function, column, rows.order, self.separator)
         if column and self.function in ("list", "list_distinct"):
-            return only_where(measure, trees.negated(trees.is_null(trees.column(column.name))))
+            return where(measure, trees.negated(trees.is_null(trees.column(column.name))))
         return measure
 
 

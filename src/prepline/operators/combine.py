@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column, common_type, digits
+from prepline.columns import Column, common_type
 from prepline.errors import PreplineError, each
 from prepline.expressions.scope import clash
 from prepline.operators.base import Built, Context, Guard, Operator
@@ -15,8 +15,6 @@ from prepline.operators.relation import MOST_KEYS_CARRIED, Order, OrderKey, Rela
 from prepline.operators.snippets import changes_as_a_float
 from prepline.operators.unique import first_of_each
 from prepline.settings import NodeRef
-
-DIGITS_OF_A_FLOAT = 15
 
 
 class Combine(Operator):
@@ -156,18 +154,14 @@ def _union_all(arms: Sequence[exp.Query]) -> exp.Query:
 def _floats_keep_every_digit(inputs: list[Relation], united: dict[str, Column]) -> Iterator[Guard]:
     for rows in inputs:
         for column in rows.columns:
-            size = digits(column.type)
-            if (
-                united[column.name.lower()].type == "DOUBLE"
-                and size
-                and sum(size) > DIGITS_OF_A_FLOAT
-            ):
-                yield _fits_a_float(rows, column)
+            becomes_a_float = united[column.name.lower()].type == "DOUBLE"
+            if becomes_a_float and (changes := changes_as_a_float(column)):
+                yield _fits_a_float(rows, column, changes)
 
 
-def _fits_a_float(rows: Relation, column: Column) -> Guard:
+def _fits_a_float(rows: Relation, column: Column, changes: exp.Expr) -> Guard:
     return Guard(
-        rows.select(trees.column(column.name)).where(changes_as_a_float(column)),
+        rows.select(trees.column(column.name)).where(changes, copy=False),
         lambda found: (
             f'"{column.name}" is a float in another input, and a float would round {found[0]} '
             f'from "{rows.name}". Make it decimal or text in every input with a select node.'

@@ -6,12 +6,13 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import EMPTY, Column, common_type
 from prepline.errors import about
+from prepline.expressions.declared import where
 from prepline.expressions.reading import equal
 from prepline.expressions.scope import clash
 from prepline.operators.ancestry import ABOVE, CHILD, ID, LEVEL, Ancestry, Inherited
 from prepline.operators.base import Built, Context, Operator
 from prepline.operators.choices import WithChoices, only_for
-from prepline.operators.measures import Statistic, measured, only_where
+from prepline.operators.measures import Statistic, measured
 from prepline.operators.relation import Order
 from prepline.operators.snippets import (
     aliased,
@@ -150,7 +151,7 @@ class Hierarchy(Operator):
                     total = measured(measure.function, column)
                 is_below = ancestry.key(self.id).neq(trees.column(_OWNER))
                 totals[_names(number)[0]] = (
-                    total if measure.include_self else only_where(total, is_below)
+                    total if measure.include_self else where(total, is_below)
                 )
                 read.append(measure.column or self.id)
         if not totals:

@@ -89,10 +89,6 @@ def percentile(column: Column, percent: Decimal) -> exp.Expr:
     return exp.PercentileCont(this=value, expression=literal(share))
 
 
-def only_where(measure: exp.Expr, condition: exp.Expr) -> exp.Expr:
-    return exp.Filter(this=measure, expression=exp.Where(this=condition))
-
-
 def number_in(column: Column, function: str) -> exp.Expr:
     if column.is_empty or column.kind == "boolean":
         return trees.cast(trees.column(column.name), "BIGINT")

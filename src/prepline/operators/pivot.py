@@ -8,10 +8,11 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import Column
 from prepline.errors import PreplineError, TypeClash, about
+from prepline.expressions.declared import where
 from prepline.operators.aggregate import grouped, grouped_columns
 from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachGroup, Everything, Rule
-from prepline.operators.measures import InOrder, Statistic, measured, only_where, plain_type
+from prepline.operators.measures import InOrder, Statistic, measured, plain_type
 from prepline.operators.relation import Relation
 from prepline.operators.snippets import (
     aliased,
@@ -96,7 +97,7 @@ class Pivot(Operator):
             raise PreplineError("there are no rows, so there are no columns. Fix the `names`.")
         cell, is_narrow = self._cell(rows), len(names) <= MOST_FILTERED
         if is_narrow:
-            cells = [only_where(cell.copy(), key.equals(wanted)) for wanted in key.wanted]
+            cells = [where(cell.copy(), key.equals(wanted)) for wanted in key.wanted]
         else:
             cells = [self._looked_up(wanted) for wanted in key.wanted]
         if self.fill is not None:

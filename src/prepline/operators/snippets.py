@@ -8,9 +8,10 @@ from typing import Any, LiteralString
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import HIDDEN, Column, common_type, family, kind_of
+from prepline.columns import HIDDEN, Column, common_type, digits, family, kind_of
 from prepline.engines.duckdb import EngineError
 from prepline.errors import PreplineError, TypeClash
+from prepline.expressions import spellings
 from prepline.expressions.binding import is_volatile
 from prepline.expressions.literals import literal, read_as
 from prepline.expressions.parse import parse_statement
@@ -21,8 +22,9 @@ from prepline.operators.base import Context
 from prepline.operators.relation import Relation
 
 MOST_LISTED = 5
+DIGITS_OF_A_FLOAT = 15
 # Tabs, line breaks and the spaces that DuckDB's own `trim` knows, such as the no-break space.
-SPACES = "\t\r\n \u00a0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+SPACES = f"\t\r\n{spellings.SPACES}"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _template = cache(parse_statement)
 
@@ -143,9 +145,11 @@ def _narrowest_type(node: Context, value: exp.Expr) -> str:
     return "TINYINT" if is_small else node.scope(()).type_of(value)
 
 
-def changes_as_a_float(column: Column) -> exp.Expr:
-    """True where an integer or decimal has more digits than a float holds."""
-    value = trees.column(column.name)
+def changes_as_a_float(column: Column) -> exp.Expr | None:
+    """True where an integer or decimal has more digits than a float holds. None if none can."""
+    size, value = digits(column.type), trees.column(column.name)
+    if not size or sum(size) <= DIGITS_OF_A_FLOAT:
+        return None
     back = trees.try_cast(as_text(trees.cast(value.copy(), "DOUBLE")), column.type)
     return exp.NullSafeNEQ(this=back, expression=value)
 

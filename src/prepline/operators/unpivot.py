@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import Column, common_type, digits
+from prepline.columns import Column, common_type
 from prepline.errors import PreplineError, TypeClash
 from prepline.operators.base import Built, Context, Guard, Operator
 from prepline.operators.completeness import EachRow, Rule
@@ -69,8 +69,8 @@ class Unpivot(Operator):
         is_filled = None
         if self.drop_nulls:
             is_filled = snippet("$value IS NOT NULL", value=columns[self.values_to])
-        at_risk = (c for c in turned if type == "DOUBLE" and digits(c.type))
-        guards = tuple(_fits_a_float(rows, column) for column in at_risk)
+        risks = ((c, changes_as_a_float(c)) for c in turned if type == "DOUBLE")
+        guards = tuple(_fits_a_float(rows, c, changes) for c, changes in risks if changes)
         known = typed(rows, columns, {self.names_to: "VARCHAR", self.values_to: type})
         built = copies.built(columns, is_filled, guards, known)
         doubt = next((column.doubt for column in turned if column.doubt), None)
@@ -87,8 +87,7 @@ def _one_of(values: list[exp.Expr], number: exp.Column, first: int = 1) -> exp.E
     return exp.Case(ifs=[early], default=_one_of(values[half:], number, first + half))
 
 
-def _fits_a_float(rows: Relation, column: Column) -> Guard:
-    changes = changes_as_a_float(column)
+def _fits_a_float(rows: Relation, column: Column, changes: exp.Expr) -> Guard:
     return Guard(
         rows.select(trees.column(column.name)).where(changes, copy=False),
         lambda row: (
