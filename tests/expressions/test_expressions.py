@@ -32,6 +32,16 @@ nodes:
         ("coalesce(tiny::DECIMAL(38,3), 1::DECIMAL(38,0))", "1.005"),
         ("CASE WHEN n > 0 THEN tiny ELSE n::DECIMAL(38,0) END", "1.005"),
         ("coalesce(NULL::BIGINT, '2.5')", "2.5"),
+        ("big = (big - 1) / 1", "false"),
+        ("big <> (big - 1) / 1", "true"),
+        ("n = n / 1", "true"),
+        ("n = NULL::DOUBLE", None),
+        ("floor(big)", "9007199254740993"),
+        ("coalesce(n, 1 / 2)", "2000000000.0"),
+        ("coalesce(n + 1, 0.5::FLOAT)", "2000000001.0"),
+        ("n + 1 + 0.5::FLOAT", "2000000001.5"),
+        ("[n::DECIMAL(38,0), tiny][2]", "1.005"),
+        ("(big * 10)::DECIMAL(38,0) % 0.007", "0.006"),
         ("CODE || '$a'", "00420$a"),
         ("[x + 1 FOR x IN [1, 2]]", "[2, 3]"),
         ("list_transform([1, 2], lambda x: x * n)", "[2000000000, 4000000000]"),
@@ -78,3 +88,26 @@ def test_the_time_zone_governs_date_parts_and_display(folder):
     assert folder.rows("it")[1][-1] == "2 2025-03-02 08:30:00+09"
     prepare(folder, instant, "time_zone: Asia/Tokyo")
     assert folder.rows("it")[1][-1] == "2025-03-02 08:30:00+09"
+
+
+@pytest.mark.parametrize("expression", ["coalesce(big, 1 / 2)", "if(n > 0, big, a / b)"])
+def test_a_long_integer_is_not_rounded_to_share_a_column_with_floats(folder, expression):
+    prepare(folder, expression)
+    assert "cannot tell 9007199254740993 from the next" in folder.refusal("it")
+
+
+def test_a_long_integer_does_not_join_the_float_that_is_nearest_to_it(folder):
+    folder.flow(
+        """
+        nodes:
+          ids: {type: source, path: ids.csv}
+          floats: {type: source, path: floats.csv, types: {id: float}}
+          inner: {type: join, left: ids, right: floats, keys: &id [{left: id, right: id}]}
+          full: {type: join, left: ids, right: floats, keys: *id, how: full}
+        """,
+        ids="id\n1\n9007199254740993\n",
+        floats="id\n1\n9007199254740992\n",
+    )
+    assert folder.rows("inner") == [["id"], ["1"]]
+    assert folder.rows("inner.left_unmatched") == [["id"], ["9007199254740993"]]
+    assert "cannot tell 9007199254740993 from the next" in folder.refusal("full")

@@ -1,6 +1,7 @@
 """Rewrites the places where DuckDB would round, overflow or convert a value without a word."""
 
 from collections.abc import Callable
+from functools import partial
 
 from sqlglot import exp
 
@@ -8,7 +9,8 @@ from prepline import trees
 from prepline.columns import EMPTY, MOST_DIGITS, Column, common_type, digits, family, kind_of
 from prepline.engines.duckdb import EngineError
 from prepline.errors import PreplineError, TypeClash
-from prepline.expressions.binding import VARIABLE
+from prepline.expressions.binding import VARIABLE, is_volatile
+from prepline.expressions.floats import as_a_float, equal_as_integers, may_round
 from prepline.expressions.literals import literal, read_as
 from prepline.expressions.scope import Scope, clash, require_orderable
 
@@ -35,6 +37,7 @@ def make_node_exact(node: exp.Expr, scope: Scope) -> None:
     """Rewrite one operation in place. Its operands are exact already."""
     if isinstance(node, _EQUALITY):
         _compare(node.this, [node.expression], scope)
+        _compare_long_integers(node, scope)
     elif isinstance(node, _ORDERING):
         _compare(node.this, [node.expression], scope, orders=True)
     elif isinstance(node, exp.Between):
@@ -46,6 +49,9 @@ def make_node_exact(node: exp.Expr, scope: Scope) -> None:
     elif isinstance(node, exp.Add | exp.Sub | exp.Mul):
         _widen(node, scope)
     elif isinstance(node, exp.Div | exp.IntDiv | exp.Mod):
+        if isinstance(node, exp.Mod):
+            _share_places([node.this, node.expression], scope)
+        _leave_short_floats([node.this, node.expression], scope)
         if not node.expression.is_number or node.expression.to_py() == 0:
             _wrap(node.expression, lambda by: exp.Nullif(this=by, expression=trees.number(0)))
     elif isinstance(node, exp.Case):
@@ -60,8 +66,18 @@ def make_node_exact(node: exp.Expr, scope: Scope) -> None:
         if not isinstance(node, exp.Coalesce):
             _require_orderable([node.this, *node.expressions], scope)
         _unite([node.this, *node.expressions], scope)
+    elif isinstance(node, exp.Array):
+        if len(node.expressions) > 1:  # a comprehension is one
+            _unite(node.expressions, scope)
+    elif _rounds_an_integer(node, scope):
+        node.replace(trees.grouped(node.this))  # DuckDB would pass it through a float
     elif isinstance(node, exp.Func) and not isinstance(node, exp.Connector):
         _type_empty_arguments(node, scope)
+
+
+def _rounds_an_integer(node: exp.Expr, scope: Scope) -> bool:
+    is_to_whole = isinstance(node, exp.Floor | exp.Ceil) and not node.args.get("decimals")
+    return is_to_whole and kind_of(scope.type_of(node.this)) == "integer"
 
 
 def _wrap(node: exp.Expr, wrapper: Callable[[exp.Expr], exp.Expr]) -> None:
@@ -109,6 +125,16 @@ def _compare(
                 raise clash("compare", *sides)
 
 
+def _compare_long_integers(node: exp.Expr, scope: Scope) -> None:
+    left, right = node.this, node.expression
+    if type(node) not in (exp.EQ, exp.NEQ) or any(type(v) is exp.Literal for v in (left, right)):
+        return
+    too = equal_as_integers(left, right, (scope.type_of(left), scope.type_of(right)))
+    if too and not is_volatile(node):
+        both = exp.Paren(this=exp.And(this=exp.EQ(this=left, expression=right), expression=too))
+        node.replace(both if type(node) is exp.EQ else exp.Paren(this=exp.Not(this=both)))
+
+
 def _convert(text: exp.Expr, beside: Column) -> None:
     """DuckDB would read '2.5' as 3 beside an integer."""
     try:
@@ -131,12 +157,33 @@ def _unite(candidates: list[exp.Expr | None], scope: Scope) -> None:
     for text in (value for value in values if value.is_string):
         if family(types[0]) in _COMPARED_FAMILIES - {"text"}:
             _convert(text, _side(*typed[0], scope))
+    numbers = [value for value, _ in typed]
+    if not {"FLOAT", "DOUBLE"}.intersection(types):
+        _share_places(numbers, scope)
+        return
+    _leave_short_floats(numbers, scope)
+    for value, type in typed:
+        if may_round(type, "DOUBLE"):
+            _wrap(value, partial(as_a_float, shown=_side(value, type, scope).name))
+
+
+def _share_places(values: list[exp.Expr], scope: Scope) -> None:
+    """Where they cannot all keep their size, DuckDB drops places or turns to floats."""
+    types = [scope.type_of(value) for value in values]
     sizes = [size for size in map(digits, types) if size]
     if sizes and max(whole for whole, _ in sizes) + max(p for _, p in sizes) > MOST_DIGITS:
         shared = common_type(types)
-        for value, type in typed:
+        for value, type in zip(values, types, strict=True):
             if shared and type != shared:
                 _cast(value, shared)
+
+
+def _leave_short_floats(values: list[exp.Expr], scope: Scope) -> None:
+    """Beside a float of 32 bits, DuckDB would cut an integer or an amount to seven digits."""
+    typed = [(v, scope.type_of(v)) for v in values if type(v) is not exp.Literal]
+    if any(digits(type) for _, type in typed):
+        for value in (value for value, type in typed if type == "FLOAT"):
+            _cast(value, "DOUBLE")
 
 
 def _widen(node: exp.Add | exp.Sub | exp.Mul, scope: Scope) -> None:
@@ -157,7 +204,7 @@ def _widen(node: exp.Add | exp.Sub | exp.Mul, scope: Scope) -> None:
             if kind_of(type) == "integer" and type != "INTEGER":
                 _cast(days, "INTEGER")  # DuckDB adds no wider integer to a date
     elif not (left_size and right_size):
-        return
+        _leave_short_floats([left, right], scope)
     elif not any(type.startswith("DECIMAL") for type in types):
         whole = max(left_size[0], right_size[0])
         if whole <= _MOST_DIGITS_IN_64_BITS:

@@ -22,8 +22,9 @@ def prepare(text: str, scope: Scope) -> Typed:
         parse_expression(text), scope.values, lambda name: filter_variable_condition(name, scope)
     )
     root = exp.Paren(this=tree)
-    each(list(root.find_all(exp.Column)), lambda node: _resolve(node, scope))
-    for node in root.find_all(exp.Bracket):
+    nodes = trees.nodes(root)
+    each([node for node in nodes if type(node) is exp.Column], lambda node: _resolve(node, scope))
+    for node in (node for node in nodes if type(node) is exp.Bracket):
         _refuse_a_key_of_text(node, scope)
     try:
         exact = make_exact(root.this.pop(), scope)

@@ -55,6 +55,8 @@ class Scope:
             return column.type
         if tree.is_string:
             return "VARCHAR"
+        if type(tree) is exp.Literal and tree.name.isdigit() and len(tree.name) < 10:
+            return "INTEGER"
         names = {node.name.lower() for node in trees.nodes(tree) if type(node) is exp.Column}
         used = [self._columns[name] for name in sorted(names & self._columns.keys())]
         # Beside a plain column, an aggregate that sqlglot does not know fails to bind.

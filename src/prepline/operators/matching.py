@@ -9,6 +9,7 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import EMPTY, Column, common_type
 from prepline.errors import about
+from prepline.expressions.floats import as_a_float, equal_as_integers, may_round
 from prepline.expressions.scope import clash, require_orderable
 from prepline.operators.base import Context
 from prepline.operators.relation import Relation
@@ -81,7 +82,25 @@ class Sides:
 
     def equal_keys(self) -> list[exp.Expr]:
         pairs = zip(self.compared(LEFT, LEFT), self.compared(RIGHT, RIGHT), strict=True)
-        return [exp.EQ(this=left, expression=right) for left, right in pairs]
+        tests: list[exp.Expr] = []
+        for key, (left, right) in zip(self.keys, pairs, strict=True):
+            types = self.left.column(key.left).type, self.right.column(key.right).type
+            too = equal_as_integers(left, right, types)
+            tests += [exp.EQ(this=left, expression=right), *filter(None, [too])]
+        return tests
+
+    def shared_key(self, name: str) -> exp.Expr:
+        """A key with one name on both sides, from whichever has it."""
+        columns = {LEFT: self.left.column(name), RIGHT: self.right.column(name)}
+        type = common_type(column.type for column in columns.values()) or columns[LEFT].type
+
+        def value(side: str) -> exp.Expr:
+            key = trees.column(name, side)
+            if may_round(columns[side].type, type):
+                return as_a_float(key, f'"{name}"')
+            return key if columns[side].type == type else trees.cast(key, type)
+
+        return exp.Coalesce(this=value(LEFT), expressions=[value(RIGHT)])
 
     @property
     def shared(self) -> set[str]:
