@@ -1,6 +1,7 @@
 """What planning leaves out to be quick must never change a result."""
 
 import gc
+import json
 
 import duckdb
 import pytest
@@ -244,3 +245,13 @@ def test_a_run_leaves_the_garbage_collector_as_it_was(folder):
     with pytest.raises(prepline.PreplineError):
         prepline.run(folder.flow("nodes: {out: {type: output, input: lost, path: out.csv}}"))
     assert gc.get_threshold() == before
+
+
+def test_the_end_of_a_long_chain_of_checks_is_previewed(folder):
+    nodes = {"n0": {"type": "source", "path": "src.csv"}}
+    for number in range(1, 301):
+        rule = {"rule": "range", "column": "a", "min": -number}
+        nodes[f"n{number}"] = {"type": "check", "input": f"n{number - 1}", "rules": [rule]}
+    nodes["n300"]["checkpoint"] = "on"
+    folder.flow(f"nodes: {json.dumps(nodes)}", src="a\n1\n")
+    assert folder.rows("n300", scan="auto") == [["a"], ["1"]]

@@ -10,7 +10,7 @@ from prepline import trees
 from prepline.columns import HIDDEN, POSITION, WIDE_INTEGER, Column
 from prepline.connectors.source import Place, Site
 from prepline.engines.duckdb import Table
-from prepline.errors import NotYetKnown, PreplineError, each
+from prepline.errors import MissingColumn, NotYetKnown, PreplineError, each
 from prepline.expressions.scope import Scope
 from prepline.operators.base import Built
 from prepline.operators.relation import BY_POSITION, Relation
@@ -121,7 +121,11 @@ class Builder:
         def check(reference: Reference) -> None:
             wire = settings.get(reference.refers.of or "")
             if reference.refers.kind == "column" and isinstance(wire, str):
-                self.input(wire).column(reference.text, reference.setting)
+                try:
+                    self.input(wire).column(reference.text)
+                except MissingColumn as error:
+                    error.setting = reference.setting  # slow to spell for each of many columns
+                    raise
 
         each(found, check)
 

@@ -58,9 +58,9 @@ class Executor:
         tables = self.workspace.tables
         if table := step.table or tables.get(step.fingerprint):
             return table
-        self._guard(step)
         for earlier in upstream(step.inputs):
             self._ready(earlier)
+        self._guard(step)
         statement = self._composed(step.relation.all(), [step])
         table = self.execute(lambda sql: self.engine.store(sql, on_disk=on_disk), statement)
         return tables.setdefault(step.fingerprint, table)
