@@ -263,3 +263,26 @@ def test_a_long_name_keeps_its_end_in_sight(designer):
     card = designer.card("constituents_of_the_index_2026")
     end, whole = card.get_by_text("2026", exact=True).bounding_box(), card.bounding_box()
     assert end["x"] + end["width"] <= whole["x"] + whole["width"]
+
+
+def test_a_flow_is_copied_with_its_comments_and_removed_without_losing_its_file(designer, page):
+    designer.open("# Mine.\nnodes: {a: {type: source, path: a.csv}}", a="n\n1")
+
+    def choose(item):
+        page.get_by_role("button", name="More", exact=True).click()
+        page.get_by_role("menuitem", name=item).click()
+
+    choose("Copy this flow")
+    page.get_by_role("dialog").get_by_label("Name").fill("Next year")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Next year")
+    designer.select("a")
+    expect(designer.card("a")).to_contain_text("1 row")
+    choose("Remove this flow")
+    assert accessibility_faults(page, "[role=dialog]") == []
+    press(page, "Remove")
+    expect(page.get_by_text("The flow was removed")).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Flows")
+    flows = sorted(designer.folder.path.glob("*.yaml*"))
+    assert [path.name for path in flows] == ["flow.yaml", "next_year.flow.yaml.removed"]
+    assert "# Mine." in flows[1].read_text()

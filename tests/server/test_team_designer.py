@@ -40,3 +40,15 @@ def test_a_viewer_is_told_why_a_chart_is_not_drawn(team):
             answer = ask(socket, "drawn")
         assert bool(answer["display"]) == is_drawn
         assert ("chart is not drawn" in str(answer["notices"])) != is_drawn
+
+
+def test_a_published_flow_is_removed_only_once_it_is_withdrawn(team):
+    editor, of_flow = team.client("editor"), {"params": {"flow": "live.flow.yaml"}}
+    path = team.folder.write("live.flow.yaml", f"prepline: 1\n{FLOW}")
+    earlier = team.folder.write("live.flow.yaml.removed", "an earlier one")
+    editor.post("/api/v1/versions", json={}, **of_flow).raise_for_status()
+    assert "Withdraw it first" in editor.delete("/api/flow", **of_flow).json()["message"]
+    editor.delete("/api/v1/versions/live", **of_flow).raise_for_status()
+    kept = team.folder.path / editor.delete("/api/flow", **of_flow).json()["path"]
+    assert (path.exists(), earlier.read_text()) == (False, "an earlier one")
+    assert kept.read_text() == f"prepline: 1\n{FLOW}"

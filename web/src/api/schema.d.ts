@@ -122,7 +122,11 @@ export interface paths {
         get: operations["open_flow"];
         put?: never;
         post?: never;
-        delete?: never;
+        /**
+         * Remove Flow
+         * @description The file only gets another ending, and this gives its new path.
+         */
+        delete: operations["remove_flow"];
         options?: never;
         head?: never;
         patch?: never;
@@ -241,6 +245,26 @@ export interface paths {
         put?: never;
         /** Copy Nodes */
         post: operations["copy_nodes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/flow/duplicate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Duplicate Flow
+         * @description The copy is beside the flow, so that its paths mean the same.
+         */
+        post: operations["duplicate_flow"];
         delete?: never;
         options?: never;
         head?: never;
@@ -4801,6 +4825,38 @@ export interface operations {
             };
         };
     };
+    remove_flow: {
+        parameters: {
+            query: {
+                /** @description Its path in the project. */
+                flow: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Created"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
     flow_status: {
         parameters: {
             query: {
@@ -5032,6 +5088,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Clipping"];
+                };
+            };
+            /** @description Client Error */
+            "4XX": {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Failure"];
+                };
+            };
+        };
+    };
+    duplicate_flow: {
+        parameters: {
+            query: {
+                /** @description Its path in the project. */
+                flow: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Named"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Created"];
                 };
             };
             /** @description Client Error */

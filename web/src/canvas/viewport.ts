@@ -7,6 +7,7 @@ import { CARD, idOf, nodesOf, pointOf, type WireEdge } from "./elements";
 export const LEAST_ZOOM = 0.1;
 const LEAST_LEGIBLE_ZOOM = 0.7;
 const MARGIN = 28;
+const BELOW_FOR_TOOLS = 52;
 
 type Instance = ReactFlowInstance<ReturnType<typeof nodesOf>[number], WireEdge>;
 let flow: Instance | undefined;
@@ -37,7 +38,8 @@ function boundsOfAll(): Rect | null {
 
 function fitting(bounds: Rect) {
   const { width, height } = pane();
-  return getViewportForBounds(bounds, width, height, LEAST_ZOOM, 1, `${MARGIN}px`);
+  const padding = { x: `${MARGIN}px`, top: `${MARGIN}px`, bottom: `${BELOW_FOR_TOOLS}px` } as const;
+  return getViewportForBounds(bounds, width, height, LEAST_ZOOM, 1, padding);
 }
 
 /** The whole flow if it can be read at that size, or else its start. */

@@ -106,7 +106,7 @@ export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Prop
       opened
       onClose={onClose}
       title={schedule ? "Edit the schedule" : "New schedule"}
-      size={600}
+      size={760}
     >
       <form
         className="stacked"
@@ -138,8 +138,6 @@ export function ScheduleDialog({ flow, form, webhooks, schedule, onClose }: Prop
             value={time ?? ""}
             onChange={({ currentTarget: { value } }) => value && set({ cron: cronOf(value, days) })}
           />
-        </Group>
-        <Group grow gap="xs" align="start">
           <TextInput
             label="Cron expression"
             className="cron"

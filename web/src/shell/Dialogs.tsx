@@ -6,6 +6,7 @@ import { SamplesPanel } from "../forms/SamplesPanel";
 import { RunDialog } from "../run/RunDialog";
 import { edit, useDesigner } from "../store";
 import { allCommands, commands, isEnabled, isOffered, shownKeys } from "./commands";
+import { CopyFlowDialog, RemoveFlowDialog } from "./filing";
 import { NameDialog } from "./NameDialog";
 import { OperatorIcon } from "./OperatorIcon";
 import { type Choice, Picker } from "./Picker";
@@ -63,6 +64,10 @@ function OpenDialog() {
           }
         />
       );
+    case "copy flow":
+      return <CopyFlowDialog />;
+    case "remove flow":
+      return <RemoveFlowDialog />;
     case "samples":
       return (
         <Modal opened onClose={closeDialog} title="Source samples" size={760}>

@@ -68,6 +68,11 @@ function MoreMenu() {
         <CommandItem command={commands.tests} />
         <CommandItem command={commands.lineage} />
         <CommandItem command={commands.exportSql} />
+        <Only to="editor">
+          <Menu.Divider />
+          <CommandItem command={commands.copyFlow} />
+          <CommandItem command={commands.removeFlow} />
+        </Only>
         <Menu.Divider />
         <CommandItem command={commands.shortcuts} />
       </Menu.Dropdown>

@@ -16,6 +16,7 @@ import {
   IconDeviceFloppy,
   IconEraser,
   IconEye,
+  IconFiles,
   IconFileTypeSql,
   IconFileUpload,
   IconGitCompare,
@@ -304,6 +305,16 @@ export const commands = {
     icon: IconKeyboard,
     keys: "?",
     run: () => openDialog({ kind: "shortcuts" }),
+  },
+  copyFlow: {
+    label: "Copy this flow…",
+    icon: IconFiles,
+    run: () => openDialog({ kind: "copy flow" }),
+  },
+  removeFlow: {
+    label: "Remove this flow…",
+    icon: IconTrash,
+    run: () => openDialog({ kind: "remove flow" }),
   },
   home: { label: "All flows", needs: "viewer", icon: IconHome, run: () => navigate("") },
 } satisfies Record<string, Command>;

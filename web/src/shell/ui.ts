@@ -13,6 +13,7 @@ export interface Placement {
 
 export type Dialog =
   | { kind: "commands" | "samples" | "shortcuts" | "trust" | "export" | "publish" }
+  | { kind: "copy flow" | "remove flow" }
   | { kind: "tests"; test?: string }
   | { kind: "production"; tab: "runs" | "versions" | "schedules"; run?: number }
   | { kind: "operators"; placement: Placement }
