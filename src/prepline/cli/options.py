@@ -26,7 +26,15 @@ def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -
     return values
 
 
-flow_argument = click.argument("flow_file", metavar="FLOW", type=click.Path(path_type=Path))
+def _flow_file(_: click.Context, __: click.Parameter, path: Path) -> Path:
+    """`totals` also names totals.flow.yaml."""
+    in_full = Path(f"{path}.flow.yaml")
+    return in_full if not path.is_file() and in_full.is_file() else path
+
+
+flow_argument = click.argument(
+    "flow_file", metavar="FLOW", type=click.Path(path_type=Path), callback=_flow_file
+)
 format_option = click.option(
     "--format", "form", type=click.Choice(["table", "json"]), default="table"
 )
