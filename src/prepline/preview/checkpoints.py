@@ -1,10 +1,11 @@
 """Which steps' whole results are kept for later previews."""
 
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 
 from prepline.connectors.source import Source
-from prepline.engines.duckdb import BYTES_IN_A_CELL
+from prepline.engines.duckdb import BYTES_IN_A_CELL, Table
 from prepline.errors import PreplineError
 from prepline.plan.execute import attempt
 from prepline.plan.planner import Plan
@@ -16,6 +17,16 @@ QUICK_ENOUGH_SECONDS = 0.15
 # A result is worth keeping if it is smaller than what can be saved in the time it took.
 BYTES_SAVED_IN_A_SECOND = 40_000_000
 LONG_CHAIN = 24
+
+
+def bytes_read(step: Step, held: Mapping[str, Table] | None = None) -> int:
+    """The size of the sources that the step reads whole, but for those `held` in memory."""
+    whole = (
+        (other.source, (held or {}).get(other.fingerprint))
+        for other in upstream([step])
+        if not other.table
+    )
+    return sum(source.size for source, table in whole if source and (not table or table.file))
 
 
 def save_required(session: Session, plan: Plan, step: Step) -> None:

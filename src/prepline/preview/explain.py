@@ -9,6 +9,8 @@ from prepline.plan.planner import Plan
 from prepline.plan.step import Step, upstream
 from prepline.preview.fidelity import part_read
 
+MOST_STOPS = 12
+
 
 def why_empty(plan: Plan, step: Step) -> str:
     culprit = _first_empty(plan, step)
@@ -47,9 +49,12 @@ def _first_empty(plan: Plan, step: Step) -> Step:
 
     while True:
         chain = [step]
-        while len(chain[-1].inputs) == 1 and type(chain[-1].rule) is not Everything:
+        while len(chain[-1].inputs) == 1:
             chain.append(chain[-1].inputs[0])
-        chain.reverse()
+        # A step such as `sql` can make rows from none, so the search stops at it. Where there are
+        # many, looking at each would take far longer than the preview.
+        stops = [place for place, other in enumerate(chain) if type(other.rule) is Everything]
+        chain = chain[stops[0] :: -1] if 0 < len(stops) <= MOST_STOPS else chain[::-1]
         step = chain[bisect_left(chain, True, hi=len(chain) - 1, key=is_empty)]
         needed = step.inputs if step is chain[0] else ()
         rule = step.operator.rule(step.port)

@@ -33,7 +33,9 @@ def part_read(step: Step) -> str:
     if not largest.of_rows or largest.of_rows <= largest.rows:
         return plural(largest.rows, "row")
     total = largest.of_rows
-    return f"{largest.rows:,} of {f'{total / 1e6:.1f} M' if total >= 1e6 else f'{total:,}'} rows"
+    rounded = round(total, 2 - len(str(total)))  # it may be an estimate
+    few = f"{total:,}" if rounded == total or rounded <= largest.rows else f"about {rounded:,}"
+    return f"{largest.rows:,} of {f'{total / 1e6:.1f} M' if total >= 1e6 else few} rows"
 
 
 def statement_of(step: Step, row_count: int | None = None, next: Next = "nothing") -> str:

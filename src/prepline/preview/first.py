@@ -44,6 +44,10 @@ class FirstLook:
         self.sampled: set[str] = set()
         self.cut: set[str] = set()
 
+    def stop_waiting(self) -> None:
+        """What is not ready goes to the background from now on."""
+        self._deadline = 0
+
     def heads(self, rung: int = 0) -> Plan:
         """Every large source cut to its first rows."""
         return self._with_cut(lambda step: self._head(step, rung))

@@ -60,24 +60,23 @@ def exact_answer(
     started = time.monotonic()
     checkpoints.save_required(session, plan, step)
     count = known_count(session, step.fingerprint)
+    size = checkpoints.bytes_read(step, session.workspace.tables)
     if first_page is not None:
         table = first_page
-    elif bytes_read(step) < QUICK_TO_REPEAT_BYTES or step.operator.checkpoint == "off":
+    elif size < QUICK_TO_REPEAT_BYTES or step.operator.checkpoint == "off":
         table = _first_page(plan, step, limit)
     else:
         table = _kept_page(session, plan, step, limit)
     if table.num_rows < limit:
         count = table.num_rows
+    elif count is None and size < QUICK_TO_REPEAT_BYTES:  # then planning is what takes the time
+        ports, inputs = _around(plan, step)
+        count = _counts(session, plan, [step, *ports.values(), *inputs])[step]
     elif count is None:
         count = plan.executor.count(step)
         checkpoints.save_if_worthwhile(session, plan, step, count, time.monotonic() - started)
     session.workspace.counts.put(step.fingerprint, count)
     return replace(_preview(plan, step, table, count, "nothing"), port_counts={step.port: count})
-
-
-def bytes_read(step: Step) -> int:
-    """The size of the sources that the step reads whole."""
-    return sum(other.source.size for other in upstream([step]) if other.source and not other.table)
 
 
 def _first_page(plan: Plan, step: Step, limit: int) -> "pa.Table":
@@ -133,23 +132,31 @@ def explained(plan: Plan, step: Step, preview: Preview, limit: int) -> Preview:
 
 def with_all_counts(session: Session, plan: Plan, step: Step, preview: Preview) -> Preview:
     """An exact answer with the count of every port, and what its operator makes of them."""
-    operator = step.operator
-    if not operator.counted_ports():
+    ports, inputs = _around(plan, step)
+    if not ports:
         return preview
-    ports = {port: plan.own_step(step.node, port) for port in (MAIN, *operator.counted_ports())}
-    inputs = [plan.step(wire.text) for wire in plan.flow.nodes[step.node].inputs]
-    steps = list(dict.fromkeys([*ports.values(), *inputs]))
-    if not all(other.is_exact for other in steps):
-        return preview
-    counts = {other: known_count(session, other.fingerprint) for other in steps}
-    if unknown := [other for other, count in counts.items() if count is None]:
-        query = trees.select(s.relation.select(trees.count_rows()).subquery() for s in unknown)
-        counts.update(zip(unknown, plan.executor.rows(query, *unknown)[0], strict=True))
-    known = {
-        other: session.workspace.counts.put(other.fingerprint, n or 0)
-        for other, n in counts.items()
-    }
-    by_port = {port: known[other] for port, other in ports.items()}
-    remarks = operator.remarks([known[other] for other in inputs], by_port)
+    counts = _counts(session, plan, [*ports.values(), *inputs])
+    by_port = {port: counts[other] for port, other in ports.items()}
+    remarks = step.operator.remarks([counts[other] for other in inputs], by_port)
     notices = (*preview.notices, *(Notice(remark, node=step.node) for remark in remarks))
     return replace(preview, port_counts=by_port, notices=notices)
+
+
+def _around(plan: Plan, step: Step) -> tuple[dict[str, Step], list[Step]]:
+    """The node's ports and inputs, if it has more to count than this step, and all are exact."""
+    if counted := step.operator.counted_ports():
+        ports = {port: plan.own_step(step.node, port) for port in (MAIN, *counted)}
+        inputs = [plan.step(wire.text) for wire in plan.flow.nodes[step.node].inputs]
+        if all(other.is_exact for other in (*ports.values(), *inputs)):
+            return ports, inputs
+    return {}, []
+
+
+def _counts(session: Session, plan: Plan, steps: list[Step]) -> dict[Step, int]:
+    """Those that are not known yet are counted in one query."""
+    counts = {step: known_count(session, step.fingerprint) for step in steps}
+    if unknown := [step for step, count in counts.items() if count is None]:
+        query = trees.select(s.relation.select(trees.count_rows()).subquery() for s in unknown)
+        counts.update(zip(unknown, plan.executor.rows(query, *unknown)[0], strict=True))
+    remember = session.workspace.counts.put
+    return {step: remember(step.fingerprint, count or 0) for step, count in counts.items()}

@@ -22,6 +22,7 @@ from prepline.preview.session import Session
 QUICK_TO_COUNT_BYTES = 20_000_000
 # How long the exact answer gives way to a pin that would fill a short page.
 SECONDS_FOR_BETTER_ROWS = 1.0
+ROWS_OF_A_SCREEN = 100  # with these to show, the rest of a page may follow
 MOST_EARLY_ANSWERS = 12  # a pin that the budget has no room for would be asked for again and again
 
 
@@ -81,7 +82,7 @@ class Request:
                 return
         plan = self._plan.with_cut(self._chosen)
         step = plan.step(self._node)
-        if self._scan == "all" and pages.bytes_read(step) > QUICK_TO_COUNT_BYTES:
+        if self._scan == "all" and checkpoints.bytes_read(step) > QUICK_TO_COUNT_BYTES:
             look = self.look()
             is_of_use = _can_give_first_rows(step) and not self._is_known(look, step)
             if is_of_use and (found := self._from_heads(look)):
@@ -171,6 +172,8 @@ class Request:
             elif not best or best[2].table.num_rows:
                 continue
             best = page(*found)
+            if best[2].table.num_rows >= ROWS_OF_A_SCREEN:
+                look.stop_waiting()
             if not self._is_short(best[2]):
                 break
         return best or page(*pinned)
@@ -184,7 +187,7 @@ class Request:
 
     def _final_answers(self, plan: Plan, step: Step) -> Iterator[Preview]:
         session, limit = self._session, self._limit
-        size = pages.bytes_read(step)
+        size = checkpoints.bytes_read(step)
         if size <= QUICK_TO_COUNT_BYTES:
             checkpoints.shorten_long_chain(session, plan, step)
         if not step.is_exact:
