@@ -74,3 +74,12 @@ def test_images_show_and_html_runs_no_script(designer, page):
     expect(frame).to_have_attribute("sandbox", "")
     designer.select("picture")
     expect(page.get_by_role("img", name="Made by picture")).to_have_js_property("naturalWidth", 40)
+
+
+def test_every_date_on_an_axis_has_its_year(designer, page):
+    sales = "day,amount\n2008-04-01,1\n2010-09-01,2\n"
+    designer.open(flow_of(it="{type: chart, input: sales, kind: line, x: day}"), sales=sales)
+    designer.select("it")
+    labels = page.locator(".role-axis-label").first.locator("text")
+    expect(labels.first).to_have_text("Apr 2008")
+    assert all(label[-4:] in ("2008", "2009", "2010") for label in labels.all_text_contents())

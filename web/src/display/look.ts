@@ -5,6 +5,10 @@ const SERIES = {
   dark: "#748ffc #ffa94d #38d9a9 #f783ac #b197fc #3bc9db #a9e34b #c98d6b #eebefa #adb5bd",
 };
 
+// By default only January names its year, and that label may be dropped for lack of room.
+const [MONTH, DAY] = ["%b %Y", "%-d %b %Y"];
+const DATES = { year: "%Y", quarter: MONTH, month: MONTH, week: DAY, date: DAY, hours: "%H:%M" };
+
 /** The page's colours and type, as Vega-Lite takes them. */
 export function chartLook(within: Element, scheme: "light" | "dark"): Config {
   const style = getComputedStyle(within);
@@ -38,7 +42,7 @@ export function chartLook(within: Element, scheme: "light" | "dark"): Config {
       labelPadding: 6,
       labelSeparation: 8,
     },
-    axisTemporal: { grid: false },
+    axisTemporal: { grid: false, format: DATES },
     axisY: { domain: false },
     legend: words,
     range: {
