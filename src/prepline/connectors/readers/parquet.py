@@ -161,6 +161,9 @@ class Parquet(Source):
             within += trees.cast(trees.column("file_index"), "BIGINT") * stacking.ROWS_IN_A_FILE
         files = [self._files[number] for number in numbers]
         query = trees.select([*values, stacking.position(numbers[0], within)], _reader(files))
+        if first is not None and not schema.hides_positions:
+            # With only a limit, other threads read later groups of rows for nothing.
+            query = query.where(trees.column("file_row_number") < first, copy=False)
         return query if first is None else query.limit(first, copy=False)
 
 
