@@ -1,3 +1,4 @@
+import pyarrow.parquet as pq
 import pytest
 
 import prepline
@@ -26,6 +27,23 @@ def test_every_type_is_carried_unchanged(duck):
     as_text = "SELECT COLUMNS(*)::VARCHAR FROM {}".format
     assert duck.ask(as_text("copy")) == duck.ask(as_text("sales.t"))
     assert duck.ask(as_text("sales.copy")) == duck.ask(as_text("sales.t"))
+
+
+@pytest.mark.parametrize("where", ["v % 3 > 0", "k IN (1, 2, 3, 4, 5, 6)", "k > 0"])
+def test_many_rows_are_written_in_the_tables_order(duck, where):
+    rows = "SELECT range * 7919 % 400009 AS v, range % 9 AS k FROM range(400000)"
+    duck.do(f"CREATE TABLE t AS {rows}")
+    flow = duck.flow(
+        f"""
+        nodes:
+          rows: {{type: source, DB, table: t}}
+          some: {{type: filter, input: rows, where: "{where}"}}
+          out: {{type: output, input: some, path: out.parquet}}
+        """
+    )
+    prepline.run(flow)
+    written = pq.read_table(duck.folder.path / "out.parquet")["v"].to_pylist()
+    assert written == [v for (v,) in duck.ask(f"SELECT v FROM t WHERE {where} ORDER BY rowid")]
 
 
 def test_a_value_that_would_be_rounded_is_refused(duck):

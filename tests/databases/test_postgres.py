@@ -156,7 +156,11 @@ CONDITIONS = {
 
 
 @pytest.mark.parametrize("kind", ["postgres", "duck"])
-def test_pushed_conditions_keep_their_meaning_and_each_rows_position(request, workspace, kind):
+def test_pushed_conditions_keep_their_meaning_and_each_rows_position(
+    request, workspace, monkeypatch, kind
+):
+    # A small DuckDB table is otherwise fetched whole when it is opened.
+    monkeypatch.setattr("prepline.connectors.databases.duckdb_file.SAMPLE_ROWS", 0)
     database = request.getfixturevalue(kind)
     database.do(ROWS)
     engine = workspace.engine

@@ -2,7 +2,7 @@
 
 import gzip
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,14 +76,6 @@ def creating(path: Path, is_gzip: bool) -> IO[bytes]:
     if is_gzip:
         return gzip.open(path, "wb", compresslevel=6)  # type: ignore[return-value]
     return path.open("wb")
-
-
-def settled(opener: Callable[[], Source]) -> Source:
-    """The source, with its guessed types checked on every row."""
-    source = opener()
-    while source.unchecked and source.settle(source.unchecked):
-        source = opener()
-    return source
 
 
 def cannot_keep(name: str, what: str) -> PreplineError:

@@ -14,9 +14,9 @@ from sqlglot import exp
 from prepline import trees
 from prepline.columns import NUMBERS, Column, family
 from prepline.connectors.fitting import Check, as_text, quoted
-from prepline.connectors.readers.header import is_empty
 from prepline.connectors.readers.layout import layout_of
 from prepline.connectors.readers.records import Splitter
+from prepline.connectors.readers.rewriting import is_kept
 from prepline.connectors.rows import given
 from prepline.connectors.writers.base import Existing, cannot_keep, creating, reading
 from prepline.connectors.writers.delimited import (
@@ -128,7 +128,7 @@ class ExistingDelimited(Existing):
                 count, used = splitter.lines_read - used, splitter.lines_read
                 text = "".join(lines[:count])
                 del lines[:count]
-                is_row = not is_empty(values) or (values == [""] and len(layout.columns) == 1)
+                is_row = is_kept(values, len(layout.columns))
                 yield text, values if is_row and number > layout.header_row else None
 
     def _with_cells(self, text: str, cells: dict[str, str | None]) -> str:
