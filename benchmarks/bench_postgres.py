@@ -1,4 +1,4 @@
-"""An upsert of a million rows into PostgreSQL, and the first preview of a large table."""
+"""PostgreSQL: an upsert of a million rows, reading the table, and its first preview."""
 
 import os
 import shutil
@@ -34,7 +34,36 @@ nodes:
   stored: {type: output, input: new, connection: db, table: items, mode: upsert, keys: [id]}
   items: {type: source, connection: db, table: items}
   some: {type: filter, input: items, where: id >= 1000 AND id < 1500}
+  copied: {type: output, input: items, path: copied.parquet}
 """
+TYPES = {"id": "BIGINT", "name": "VARCHAR", "price": "DECIMAL(12,2)", "day": "DATE"}
+
+
+def compare_reading(bench: Bench, flow: prepline.Flow, url: str) -> None:
+    text, copied = bench.folder / "items.csv", bench.folder / "copied.parquet"
+
+    def by_hand() -> None:
+        with (
+            psycopg.connect(url) as database,
+            database.cursor().copy("COPY items TO STDOUT (FORMAT csv)") as copy,
+            text.open("wb") as file,
+        ):
+            file.writelines(copy)
+        with duckdb.connect() as engine:
+            query = "COPY (FROM read_csv($1, columns = $2, header = false) ORDER BY id) TO $3"
+            engine.execute(f"{query} (FORMAT parquet)", [str(text), TYPES, str(copied)])
+
+    def totals(_: object) -> object:
+        found = duckdb.read_parquet(str(copied)).aggregate("sum(hash(id, name, price, day))")
+        answer = found.fetchall()
+        copied.unlink()
+        return answer
+
+    contenders = {
+        "prepline": call(lambda: prepline.run(flow, until="copied"), answer=totals),
+        "COPY and DuckDB": call(by_hand, answer=totals),
+    }
+    bench.compare("The table into Parquet, in its key's order", contenders, Target(ratio=2))
 
 
 def run(bench: Bench) -> None:
@@ -72,10 +101,15 @@ def run(bench: Bench) -> None:
                 return database.execute(totals).fetchall()
 
         contenders = {
-            "prepline": call(lambda: prepline.run(flow), before=reset, answer=stored),
+            "prepline": call(
+                lambda: prepline.run(flow, until="stored"), before=reset, answer=stored
+            ),
             "COPY and MERGE": call(by_hand, before=reset, answer=stored),
         }
-        bench.compare(f"Upsert of {rows:,} rows, half of them new", contenders, Target(ratio=1.5))
+        title = f"Upsert of {rows:,} rows, half of them new"
+        bench.compare(title, contenders, Target(ratio=1.5), warm_up=False)
+
+        compare_reading(bench, flow, url)
 
         with prepline.Previewer() as previewer:
 

@@ -1,18 +1,16 @@
 """Reading files: checked CSV, workbooks, a first look, and how each format grows with its rows."""
 
-import json
-from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
-import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 import prepline
 from benchmarks.bench_run import compare_runs
+from benchmarks.connector_formats import FORMATS, PARQUET, WORKBOOK, Format, data
 from benchmarks.harness import Bench, Contender, Target, call
 
-NAMES = ["id", "customer", "amount", "qty", "day", "note"]
+FEW_ROWS = {"csv": 200_000, "parquet": 200_000, "json": 20_000, "jsonl": 20_000, "xlsx": 20_000}
 TOTAL = """prepline: 1
 nodes:
   src: {{type: source, path: {name}}}
@@ -29,25 +27,10 @@ nodes:
 """
 
 
-def record(n: int) -> list[object]:
-    day = date(2020, 1, 1) + timedelta(n % 2000)
-    return [n, f"Customer {n % 5000}", n * 37 % 100_000 / 100, n % 50, day, f"note {n}"]
-
-
-def write(folder: Path, suffix: str, rows: int) -> Path:
-    path, records = folder / f"rows_{rows}.{suffix}", map(record, range(rows))
-    if suffix == "xlsx":
-        with xlsxwriter.Workbook(path, {"default_date_format": "yyyy-mm-dd"}) as workbook:
-            sheet = workbook.add_worksheet()
-            for number, cells in enumerate([NAMES, *records]):
-                sheet.write_row(number, 0, cells)
-    elif suffix in ("json", "jsonl"):
-        lines = (json.dumps(dict(zip(NAMES, r, strict=True)), default=str) for r in records)
-        path.write_text("\n".join(lines) if suffix == "jsonl" else f"[{','.join(lines)}]")
-    elif suffix == "csv":
-        path.write_text("".join(",".join(map(str, row)) + "\n" for row in [NAMES, *records]))
-    else:
-        duckdb.read_csv(str(write(folder, "csv", rows))).write_parquet(str(path))
+def write(folder: Path, format: Format, rows: int) -> Path:
+    path = folder / f"rows_{rows}.{format.suffix}"
+    with duckdb.connect() as database:
+        format.write(database, database.sql(data(rows)), str(path))
     return path
 
 
@@ -78,9 +61,10 @@ def first_look(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     compare_runs(bench, "csv", bench.scale, Target(ratio=1.6) if bench.scale >= 1 else None)
     first_look(bench)
-    for suffix in ("csv", "parquet", "json", "jsonl", "xlsx"):
-        few = int(bench.scale * (20_000 if suffix in ("json", "jsonl", "xlsx") else 200_000))
-        paths = {rows: write(bench.folder, suffix, rows) for rows in (10 * few, few)}
+    formats = {format.suffix: format for format in (*FORMATS, PARQUET, WORKBOOK)}
+    for suffix, count in FEW_ROWS.items():
+        few = int(bench.scale * count)
+        paths = {rows: write(bench.folder, formats[suffix], rows) for rows in (10 * few, few)}
         contenders = {f"{rows:,} rows": total(bench, path, rows) for rows, path in paths.items()}
         bench.compare(f"Ten times the rows, {suffix}", contenders, Target(ratio=12), expect=True)
     large = paths[10 * few]

@@ -10,7 +10,7 @@ import prepline
 from benchmarks.harness import Bench, Contender, Target, call, script
 from benchmarks.harness import prepline as command
 
-ROWS = {"csv": 100_000, "parquet": 100_000, "jsonl": 30_000, "json": 30_000, "xlsx": 10_000}
+ROWS = {"csv": 100_000, "parquet": 100_000, "jsonl": 20_000, "json": 20_000, "xlsx": 10_000}
 MODES = {"overwrite": "", "upsert": ", mode: upsert, keys: [id]"}
 FLOW = """
 prepline: 1

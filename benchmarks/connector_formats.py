@@ -139,7 +139,7 @@ def _by_hand(source: Format, old: Path, target: Format, new: Path) -> None:
         target.write(database, source.read(database, str(old)), str(new))
 
 
-def _data(count: int, width: int) -> str:
+def data(count: int, width: int = len(VALUES)) -> str:
     """The named columns, and then more of the same kinds."""
     values = islice(cycle(VALUES.items()), width)
     listed = (
@@ -155,7 +155,7 @@ def compare(
     first, new = bench.folder / "first.parquet", bench.folder / f"new.{target.suffix}"
     old = bench.folder / f"old{count}x{width}.{source.suffix}"
     if not old.exists():
-        duckdb.sql(_data(count, width)).write_parquet(str(first))
+        duckdb.sql(data(count, width)).write_parquet(str(first))
         _by_hand(PARQUET, first, source, old)
     text = FLOW.format(
         source=f"path: {old.name}{source.settings}", target=f"path: {new.name}{target.settings}"
