@@ -27,7 +27,10 @@ _has_year = re.compile(r"(?:.{,14}\W)?[0-9]{4}\b").match  # no later than in Sep
 _SCORE = r"\d:\d\d"  # as likely a score, a scale or a length as a time of day
 _CODE = r"0\d+|\+\d+|\d+[eE]\d+"
 _ADDRESS = r"\d{3}(?:[ .]\d{3})+|\d{1,3}(?:\.\d{3}){3}"  # of a telephone or a computer
-_PLACEHOLDER = "(?i:n[/.]?[adk][.]?|null|none|nil|nan|-?inf|unknown|missing|tb[acd]|[-–—?.*…:]+|#[a-z/0]+[!?]?)"  # noqa: RUF001
+_PLACEHOLDER = (
+    "(?i:n[/.]?[adk][.]?|null|none|nil|nan|-?inf|unknown|missing|tb[acd]"
+    "|[-–—?.*…:]+|#[a-z/0]+[!?]?)"  # noqa: RUF001
+)
 TEXT = Reading("VARCHAR")
 _EITHER_MARK = (
     Remedy("Point marks decimals", {"decimal": "."}),

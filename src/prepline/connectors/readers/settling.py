@@ -177,7 +177,9 @@ class Knowledge:
             learnt = replace(learnt, refused={**learnt.refused, **stuck})
             new = self._knowing(learnt).verdicts
         if self.is_watched and not all(part.is_whole for part in self.parts):
-            learnt = replace(learnt, notices=(*learnt.notices, *_changes(old, new, guessed)))
+            said = (*learnt.notices, *_changes(old, new, guessed))
+            last = {notice.message.partition('" is now ')[0]: notice for notice in said}
+            learnt = replace(learnt, notices=tuple(last.values()))  # one for each column
         return self._knowing(learnt)
 
     def _declared(self, keys: list[Key], first: int | None) -> Learnt:
