@@ -228,7 +228,7 @@ def test_a_query_that_gives_a_name_twice_says_what_became_of_it(folder):
         "SELECT * REPLACE (-a % 2 + 1 AS a), t.b * 2 - 1 AS c FROM (SELECT * FROM u) AS t "
         "WHERE NOT (a = 1 OR a <> 2 AND a > 3) AND b IS NULL ORDER BY a DESC LIMIT 3",
         "SELECT CASE WHEN a >= 1 THEN TRUE END, if(a < 1, 'x', NULL), coalesce(a, hash(b)), "
-        "CAST(a AS DECIMAL(9, 2)), count(*), sum(a), min(a), max(a) FROM t GROUP BY a HAVING a <= 1",
+        "CAST(a AS DECIMAL(9, 2)), count(*), sum(a), min(a), max(a) FROM t GROUP BY a HAVING a<=1",
         "SELECT a FROM t QUALIFY row_number() OVER (PARTITION BY a ROWS 1 PRECEDING) = 1",
     ],
 )
