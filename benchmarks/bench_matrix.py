@@ -131,6 +131,10 @@ def run(bench: Bench) -> None:
             for name, job in jobs(bench, shape):
                 figures += measure(bench, client, f"{name}, {shape}", job)
     gc.unfreeze()
+    report(bench, figures)
+
+
+def report(bench: Bench, figures: list[Figure]) -> None:
     ranked = sorted(figures, reverse=True)
     print(f"\nThe worst of {len(ranked)}; the median is {median(f.ratio for f in ranked):.2f}x")
     for place, figure in enumerate(ranked):
