@@ -270,3 +270,19 @@ def test_a_database_says_when_it_was_read_and_can_be_refreshed(
         database.execute("INSERT INTO items VALUES (2)")
         press(page, "Refresh")
         output.has_values(1, "1", "2")
+
+
+def test_a_column_added_to_a_wide_table_is_in_view_beside_the_row_numbers(designer, page):
+    rows = [[f"c{n}" for n in range(60)], ["a value far wider than its name"] * 60]
+    designer.open(
+        """
+        nodes:
+          wide: {type: source, path: wide.csv}
+          it: {type: formula, input: wide, columns: {net: upper(c1)}}
+        """,
+        wide="\n".join(map(",".join, rows)),
+    ).select("it")
+    output = Side(page, "Output")
+    expect(output.cell(1, 61)).to_have_text("A VALUE FAR WIDER THAN ITS NAME")
+    expect(output.cell(1, 61)).to_be_in_viewport(ratio=0.95)
+    expect(output.grid.get_by_role("rowheader")).to_be_in_viewport(ratio=0.95)

@@ -11,6 +11,7 @@ import {
   useEffect,
   useId,
   useImperativeHandle,
+  useLayoutEffect,
   useMemo,
   useRef,
   useState,
@@ -118,11 +119,22 @@ export function Grid(props: Props) {
     scrollTo(row === HEADER ? top : Math.min(Math.max(top, y + ROW_HEIGHT - height), y));
   }
 
+  // Columns widen as their values arrive, which would push a revealed one out of sight again.
+  const revealed = useRef<{ name: string; left?: number }>(null);
+  function revealColumn(name: string, row = HEADER) {
+    const col = columns.findIndex((column) => column.name === name);
+    if (col >= 0) reveal({ row, col });
+    revealed.current = { name, left: scroller.current?.scrollLeft };
+    return col >= 0;
+  }
+  useLayoutEffect(() => {
+    const last = revealed.current;
+    if (last && last.left === scroller.current?.scrollLeft) revealColumn(last.name);
+  }, [edges]);
+
   useImperativeHandle(props.ref, () => ({
     reveal(row, name) {
-      const col = columns.findIndex((column) => column.name === name);
-      if (col < 0) scrollTo(row * ROW_HEIGHT);
-      else reveal({ row, col });
+      if (name === undefined || !revealColumn(name, row)) scrollTo(row * ROW_HEIGHT);
     },
     rename: setRenaming,
     focus: () => scroller.current?.focus(),
@@ -236,6 +248,7 @@ export function Grid(props: Props) {
     "--row": `${ROW_HEIGHT}px`,
     "--header": `${HEADER_HEIGHT}px`,
     "--gutter": `${gutter}px`,
+    "--not-drawn": `${edge(firstCol)}px`,
     width: gutter + edge(columns.length),
     height: HEADER_HEIGHT + laidOutHeight,
   } as CSSProperties;
@@ -259,11 +272,7 @@ export function Grid(props: Props) {
     >
       <div className={classes.sheet} style={sizes}>
         <div role="row" aria-rowindex={1} className={classes.header}>
-          <div
-            role="columnheader"
-            className={classes.gutter}
-            style={{ marginRight: edge(firstCol) }}
-          >
+          <div role="columnheader" className={classes.gutter}>
             #
           </div>
           {drawn.map((column) => (
@@ -274,7 +283,10 @@ export function Grid(props: Props) {
               isSelected={!chosenRows && chosenCols.has(column.col)}
               hasFocus={focus?.row === HEADER && focus.col === column.col}
               isDragged={moving?.col === column.col}
-              onResize={(width) => resize(column, width)}
+              onResize={(width) => {
+                revealed.current = null;
+                resize(column, width);
+              }}
               onMenu={() => openMenu({ row: HEADER, col: column.col })}
               onRenamed={
                 renaming === column.name
@@ -306,7 +318,6 @@ export function Grid(props: Props) {
                 gridId={id}
                 row={row}
                 columns={drawn}
-                indent={edge(firstCol)}
                 valueAt={rows.valueAt}
                 version={version}
                 selected={selection && isChosen(row) ? chosenCols : null}

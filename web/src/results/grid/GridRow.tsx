@@ -15,8 +15,6 @@ interface Props {
   gridId: string;
   row: number;
   columns: PlacedColumn[];
-  /** The width of the columns to the left that are not drawn. */
-  indent: number;
   valueAt: (row: number, index: number) => Value;
   /** Changes when more values have loaded. */
   version: number;
@@ -28,10 +26,10 @@ interface Props {
 export const cellId = (gridId: string, row: number, col: number) => `${gridId}-${row}-${col}`;
 
 export const GridRow = memo(function GridRow(props: Props) {
-  const { gridId, row, columns, indent, valueAt, selected, focusCol, needle } = props;
+  const { gridId, row, columns, valueAt, selected, focusCol, needle } = props;
   return (
     <div role="row" aria-rowindex={row + 2} className={classes.row}>
-      <div role="rowheader" className={classes.gutter} style={{ marginRight: indent }}>
+      <div role="rowheader" className={classes.gutter}>
         {(row + 1).toLocaleString("en")}
       </div>
       {columns.map((column) => (
