@@ -60,7 +60,7 @@ def _keep(session: Session, plan: Plan, step: Step, *, on_disk: bool = False) ->
 def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
     """On few rows, planning is what takes the time. So keep what feeds the step, or the edit."""
     workspace, steps = session.workspace, upstream([step])
-    if len(steps) <= LONG_CHAIN:
+    if len(steps) <= LONG_CHAIN or step.fingerprint in workspace.tables:
         return
     new = [other for other in steps if not workspace.recall(("seen", other.fingerprint))]
     for other in new:

@@ -50,7 +50,8 @@ def cut_answer(session: Session, plan: Plan, step: Step, limit: int, next: Next)
         and other.source.unchecked
         for other in upstream([step])
     )
-    return replace(_preview(plan, step, table, None, next), types_provisional=is_provisional)
+    preview = _preview(plan, step, table, limit, None, next)
+    return replace(preview, types_provisional=is_provisional)
 
 
 def exact_answer(
@@ -76,7 +77,8 @@ def exact_answer(
         count = plan.executor.count(step)
         checkpoints.save_if_worthwhile(session, plan, step, count, time.monotonic() - started)
     session.workspace.counts.put(step.fingerprint, count)
-    return replace(_preview(plan, step, table, count, "nothing"), port_counts={step.port: count})
+    preview = _preview(plan, step, table, limit, count, "nothing")
+    return replace(preview, port_counts={step.port: count})
 
 
 def _first_page(plan: Plan, step: Step, limit: int) -> "pa.Table":
@@ -100,10 +102,12 @@ def _kept_page(session: Session, plan: Plan, step: Step, limit: int) -> "pa.Tabl
     return session.workspace.engine.page(trees.to_sql(shown))
 
 
-def _preview(plan: Plan, step: Step, table: "pa.Table", count: int | None, next: Next) -> Preview:
+def _preview(
+    plan: Plan, step: Step, table: "pa.Table", limit: int, count: int | None, next: Next
+) -> Preview:
     notices, display = plan.executor.notices(step), None
     if step.compiled and step.compiled.draw:
-        drawn = plan.executor.arrow(step.relation.visible().limit(MOST_DRAWN + 1), step)
+        drawn = table if table.num_rows < limit else _first_page(plan, step, MOST_DRAWN + 1)
         display = step.compiled.draw(drawn.slice(0, MOST_DRAWN))
         if display.kind == "chart" and drawn.num_rows > MOST_DRAWN:
             words = (

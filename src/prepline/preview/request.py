@@ -157,7 +157,8 @@ class Request:
         level = min(pinned[1].completeness.level, Level.SUBSET)
         rungs = (lambda _: pinned, look.with_more_matches, look.larger)
         # A node most likely needs what it needed last time, until its pins come.
-        needed = ("needed rung", plan.flow.path, heads.name, bool(look.pending))
+        has_pins = not look.pending
+        needed = ("needed rung", plan.flow.path, heads.name, has_pins)
 
         def page(plan: Plan, step: Step) -> tuple[Plan, Step, Preview]:
             checkpoints.shorten_long_chain(self._session, plan, step)
@@ -166,6 +167,8 @@ class Request:
         best = None
         for rung in range(workspace.recall(needed) or 0, len(rungs)):
             if not (found := rungs[rung](heads)):
+                if has_pins and look.pending:  # its rows are on their way
+                    workspace.note(needed, rung)
                 continue
             if found[1].completeness.level >= level:
                 workspace.note(needed, rung)
