@@ -43,7 +43,7 @@ LEAST_ROLES = {
     "editor": """
         POST /api/flows | POST /api/examples | PUT /api/uploads | PUT /api/imports/dpe
         POST /api/flow/edit | POST /api/flow/undo | POST /api/flow/redo | POST /api/flow/save
-        POST /api/flow/settle | POST /api/run/clear
+        POST /api/flow/settle | POST /api/flow/duplicate | DELETE /api/flow | POST /api/run/clear
         POST /api/results/operators | POST /api/results/refresh
         POST /api/forms/offers | GET /api/forms/files | POST /api/forms/values
         POST /api/forms/logic | POST /api/forms/pasted | POST /api/forms/variable
