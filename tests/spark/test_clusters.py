@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import sys
 import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -82,7 +83,9 @@ def java(folder, name, main, *arguments, until, **settings):
         process.wait(60)
 
 
-def test_a_standalone_master_with_two_workers(folder, flow, tmp_path_factory):
+def test_a_standalone_master_with_two_workers(folder, flow, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PYSPARK_PYTHON", sys.executable)
+    folder.flow(FLOW + "  by_a_worker: {type: output, input: regions, path: regions.jsonl}")
     servers, port = tmp_path_factory.mktemp("cluster"), free_port()
     master, deploy = f"spark://{HERE}:{port}", "org.apache.spark.deploy"
     folder.write(
@@ -114,6 +117,7 @@ def test_a_standalone_master_with_two_workers(folder, flow, tmp_path_factory):
         done = folder.command("run", "flow.yaml", "--engine", "spark")
     assert (done.returncode, done.stderr) == (0, "")
     assert folder.read_csv("out/totals.csv") == TOTALS
+    assert (folder.path / "regions.jsonl").read_text().startswith('{"shop":1,"region":"North"}\n')
     for name in ("one", "two"):
         (log,) = (servers / name).glob("app-*/*/stderr")
         assert "Finished task" in log.read_text(errors="replace")

@@ -160,10 +160,14 @@ class CsvScan(Scan):
         mark = literally(self.delimiter)
         field = rf'(?:"(?:[^"]++|"")*+"|(?! *")[^{mark}\r\n]*+)'
         regular, each = text(rf"\A{field}(?:{mark}{field})*+\z"), text(f"({field}){mark}")
+        # Where no quotes hold a delimiter, a line is split in half the time.
+        bare, inside = r'[^"\r\n]*+', f'[^"{mark}]*+'
+        quoted = f'(?<![^{mark}])"{inside}(?:""{inside})*+"(?![^{mark}])'
+        simple = text(rf"\A{bare}(?:{quoted}{bare})*+\z")
         return (
             "CASE WHEN NOT is_valid_utf8(value) THEN NULL "
             r"""WHEN NOT (contains(value, '"') OR contains(value, '\r')) """
-            f"THEN split(value, {text(mark)}) WHEN value RLIKE {regular} "
+            f"OR value RLIKE {simple} THEN split(value, {text(mark)}) WHEN value RLIKE {regular} "
             f"THEN regexp_extract_all(concat(value, {text(self.delimiter)}), {each}) END"
         )
 

@@ -59,10 +59,8 @@ class SparkError(PreplineError):
         condition, message = causes[0] if causes else ("", plain)
         self.condition: str = condition  # none where Spark itself is in trouble
         # The last line of what a worker's Python raised, or why it did not start.
-        raised = re.findall(
-            r"^\s*[\w.]*(?:Error|Exception)\b.*", details.partition("\n\tat ")[0], re.M
-        )
-        self.last_words: str = " ".join((raised or [message])[-1].split())[:300]
+        raised = re.split(r"[\w.]*(?:Error|Exception): ", details.partition("\n\tat ")[0])
+        self.last_words: str = raised[-1].strip().partition("\n")[0][:300]
         # Its advice is about Spark's own SQL and settings.
         message = re.split(r" (?:Use [`']try_|If necessary set)", message)[0]
         super().__init__(" ".join(message.split())[:600])
