@@ -98,3 +98,15 @@ def test_trimmed_numbers_with_a_stray_value_are_still_not_sorted_as_text(folder)
 def test_refusals(folder, step, values, words):
     clean(folder, values, step)
     says(folder.refusal("it"), words)
+
+
+def test_a_new_value_never_loses_its_leading_zero(folder):
+    nodes = """
+        nodes:
+          rows: {type: enter_data, columns: [m, n], rows: [[1, 1], [10, 2], [null, 3]]}
+          new: {type: clean, input: rows, steps: [{action: map, columns: [m], values: {01: 007}}]}
+          filled: {type: clean, input: rows, steps: [{action: fill_nulls, columns: [m], value: 07}]}
+    """
+    folder.flow(nodes)
+    assert [row[0] for row in folder.rows("new")[1:]] == ["007", "10", None]
+    assert '"07" would lose its leading zero' in folder.refusal("filled")

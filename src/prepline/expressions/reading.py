@@ -109,10 +109,12 @@ class Reading:
         quick = [(test, exp.true()) for test in shortcuts if test]
         is_empty = trees.is_null(text.copy()) if self.is_plain else is_blank(text)
         bare = text if self.is_plain else trimmed(text)
-        tests = [] if self.pattern is None else [matches(bare, self.pattern)]
-        if not self.is_text:
-            tests.append(self._is_whole(text, value))
-        return case(*quick, (is_empty, exp.true()), otherwise=trees.all_of(tests))
+        branches = [*quick, (is_empty, exp.true())]
+        if self.pattern is not None:  # first, since trying every format on junk is slow
+            branches.append((trees.negated(matches(bare, self.pattern)), exp.false()))
+        return case(
+            *branches, otherwise=exp.true() if self.is_text else self._is_whole(text, value)
+        )
 
     @property
     def _usual_format(self) -> str | None:
@@ -214,7 +216,10 @@ class Reading:
             joined = replaced(text.copy(), r"([ T]\d+:\d\d)(?:(:[\d.]+)|) ?([-+ZU])", r"\1\2\3")
             iso = trees.try_cast(replaced(joined, "UTC$", "Z"), type)
             branches.append((matches(text, rf"{spellings.ISO_DAY}(?:[ T][^AaPp]*)?"), iso))
-        return case(*branches, otherwise=parsed(_variants(after)) if after else None)
+        if after:
+            is_filled = exp.NEQ(this=text.copy(), expression=trees.text(""))
+            branches.append((is_filled, parsed(_variants(after))))
+        return case(*branches)
 
 
 @lru_cache(maxsize=256)
@@ -232,10 +237,12 @@ def moment_pattern(*formats: str) -> str:
 
 @lru_cache(maxsize=256)
 def _variants(formats: tuple[str, ...]) -> tuple[str, ...]:
+    """The engine tries them in turn, so those without a time of day come first."""
     clocks = ["", *(f" {clock}" for clock in spellings.CLOCK_FORMATS)]
     return tuple(
         day + clock
+        for clock in clocks
         for format in formats
-        for clock in ([""] if spellings.has_clock(format) else clocks)
+        if not (clock and spellings.has_clock(format))
         for day in (format.replace("%B", "%b"), format.replace("%b", "%B"))
     )

@@ -19,6 +19,7 @@ from prepline.operators.snippets import (
     snippet,
     text_of,
     trimmed,
+    value_beside,
     value_for,
 )
 from prepline.settings import ColumnName
@@ -146,7 +147,7 @@ class Step(WithChoices):
         value = trees.column(column.name)
         if column.is_empty:
             return Cleaned(value, column.type)
-        olds = [value_for(node, column, old)[0] for old in self.values]
+        olds = [value_beside(node, column, old)[0] for old in self.values]
         texts = [new for new in self.values.values() if new is not None]
         try:
             typed = {new: value_for(node, column, new) for new in texts}

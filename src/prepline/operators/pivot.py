@@ -22,6 +22,7 @@ from prepline.operators.snippets import (
     require_new,
     shown,
     snippet,
+    value_beside,
     value_for,
     working,
 )
@@ -230,7 +231,7 @@ class _Key:
             if name == NULL:
                 return exp.Null()
             if is_fixed:
-                return value_for(node, column, name)[0]
+                return value_beside(node, column, name)[0]
             return trees.cast(trees.text(name), column.type)
 
         return cls(value, list(map(wanted, names)))

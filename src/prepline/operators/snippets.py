@@ -26,6 +26,7 @@ DIGITS_OF_A_FLOAT = 15
 # Tabs, line breaks and the spaces that DuckDB's own `trim` knows, such as the no-break space.
 SPACES = f"\t\r\n{spellings.SPACES}"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_CODE = re.compile(r"\s*[-+]?0[0-9]")
 _template = cache(parse_statement)
 
 
@@ -124,6 +125,16 @@ def text_of(column: Column, action: str) -> exp.Expr:
 
 def value_for(node: Context, column: Column, text: str) -> tuple[exp.Expr, str]:
     """A typed value that goes into this column, and a type that holds both without rounding."""
+    if family(column.type) == "number" and _CODE.match(text):
+        raise TypeClash(
+            f'"{column.name}" holds {column.kind} values, and "{text}" would lose its leading '
+            "zero. Leave that out, or make the column text first, with `types` in a select node."
+        )
+    return value_beside(node, column, text)
+
+
+def value_beside(node: Context, column: Column, text: str) -> tuple[exp.Expr, str]:
+    """Like `value_for`, for a value that is only compared: `01` finds 1."""
     if family(column.type) not in ("text", "number", "date", "time", "boolean"):
         raise TypeClash(f'"{text}" cannot go in the {column.kind} column "{column.name}".')
     is_number = column.is_empty and _PLAIN_NUMBER.fullmatch(text)
