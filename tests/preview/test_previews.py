@@ -10,7 +10,9 @@ import prepline
 from prepline.engines import scratch
 from prepline.engines.jobs import Job
 from prepline.errors import Cancelled
+from prepline.preview import background
 from prepline.preview import first as first_look
+from prepline.preview.background import Background, wait_for
 
 ROWS = 400_000
 LARGE = """
@@ -87,6 +89,25 @@ def test_a_left_join_waits_for_slow_matches_instead_of_showing_no_rows(
     assert (first.fidelity, first.next, first.why_empty) == ("subset", "computing", None)
     assert first.table.num_rows
     assert first.table == exact.table
+
+
+def test_a_large_task_in_the_background_makes_way_and_is_done_later(monkeypatch):
+    monkeypatch.setattr(background, "SECONDS_WORTH_LOSING", 600)
+    worker, order, began = Background(), [], threading.Event()
+
+    def large():
+        if not began.is_set():
+            began.set()
+            wait_for([threading.Event()])  # until it is cancelled
+        order.append("large")
+
+    done, _ = worker.ask("large", large, 9)
+    assert began.wait(60)
+    worker.ask("small", lambda: order.append("small"), 1)
+    worker.make_way(1)
+    assert done.wait(60)
+    worker.close()
+    assert order == ["small", "large"]
 
 
 def test_small_groups_are_read_whole_and_large_ones_are_an_estimate(previewer, large):

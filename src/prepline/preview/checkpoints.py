@@ -4,7 +4,6 @@ import threading
 from collections.abc import Mapping
 from contextlib import suppress
 
-from prepline.connectors.source import Source
 from prepline.engines.duckdb import BYTES_IN_A_CELL, Table
 from prepline.errors import PreplineError
 from prepline.plan.execute import attempt
@@ -73,14 +72,10 @@ def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
                 plan.executor.keep(other)
 
 
-def needs_copy(source: Source) -> bool:
-    return source.is_text and source.size > COPY_TEXT_ABOVE_BYTES
-
-
 def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | None:
     """Have a large text source copied into columns, which also checks all its types."""
-    source = step.source
-    if not source or not needs_copy(source) or source.size > session.limits.disk_budget:
+    source, budget = step.source, session.limits.disk_budget
+    if not source or not source.is_text or not COPY_TEXT_ABOVE_BYTES < source.size <= budget:
         return None
     if step.operator.checkpoint == "off" or session.find(step.whole_fingerprint):
         return None
@@ -88,5 +83,5 @@ def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | 
     def copy() -> None:
         attempt(lambda: _keep(session, plan, plan.with_cut(None).step(step.node), on_disk=True))
 
-    asked = session.copying.ask(step.whole_fingerprint, copy)
+    asked = session.copying.ask(step.whole_fingerprint, copy, source.size)
     return asked[0] if asked else None

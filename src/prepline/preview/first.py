@@ -38,7 +38,7 @@ class FirstLook:
         self._waits = waits  # build what is needed now, and leave nothing to the background
         self._deadline = time.monotonic() + PATIENCE_SECONDS
         self.pending: list[threading.Event] = []  # background work that would improve the answer
-        self.soon: list[threading.Event] = []  # the part of it that is no copy
+        self.soon: list[threading.Event] = []  # the part of it that waits for no copy
         self._sources: dict[str, Step] = {}
         self._choices: dict[tuple[Step, bool], dict[str, Pin]] = {}
         self.sampled: set[str] = set()
@@ -155,19 +155,24 @@ class FirstLook:
         self, pins: dict[str, Pin], heads: dict[str, Step], waiting: Mapping[str, object]
     ) -> bool:
         """Whether the pins came in time."""
-        session = self._session
-        sources = [(heads[node].source, heads[node].whole_fingerprint) for node in waiting]
-        scans_text = any(
-            s and checkpoints.needs_copy(s) and not session.find(k) for s, k in sources
-        )
-        is_slow = scans_text or any(source and source.read_at for source, _ in sources)
+        session, key = self._session, fingerprint(waiting, pins)
+        sources = {heads[node]: source for node in waiting if (source := heads[node].source)}
 
         def build() -> None:
             Pinned(session, self._plan, pins, heads, builds=True)
 
-        worker = session.slow_work if is_slow else session.quick_work
-        asked = worker.ask(fingerprint(waiting, pins), build)
-        return self._in_time(asked, waits=not scans_text)
+        # Reading a text source for a pin costs as much as copying it, so the pin follows the copy.
+        # A database, though, is asked for just the pin's keys.
+        copied = [
+            source.size
+            for head, source in sources.items()
+            if not source.read_at and checkpoints.ask_for_copy(session, self._plan, head)
+        ]
+        if copied:
+            session.copying.make_way(max(copied))
+            return self._in_time(session.copying.ask(key, build, max(copied)), waits=False)
+        is_slow = any(source.read_at for source in sources.values())
+        return self._in_time((session.slow_work if is_slow else session.quick_work).ask(key, build))
 
     def _in_time(self, asked: tuple[threading.Event, bool] | None, *, waits: bool = True) -> bool:
         if asked is None:
@@ -176,7 +181,7 @@ class FirstLook:
         if waits and is_new and wait_for([done], self._deadline):
             return True
         self.pending.append(done)
-        self.soon.append(done)
+        self.soon += [done] if waits else []
         return False
 
     def _distinct(self, head: Step, column: str) -> int:

@@ -126,7 +126,8 @@ class Request:
             is_last_word = first.next == "on_request"
             if self._limit and not first.table.num_rows and lacks_matches(plan, shown):
                 # The run keeps these rows whatever matches them, so an empty page would mislead.
-                has_more = tries_left and look.soon and wait_for(look.soon[:1])
+                awaited = look.pending if is_last_word else look.soon
+                has_more = tries_left and awaited and wait_for(awaited[:1])
                 if is_last_word and not has_more:
                     yield pages.explained(plan, shown, first, self._limit)
             else:
