@@ -15,6 +15,9 @@ EMPTY = '"NULL"'
 ZONED = "TIMESTAMP WITH TIME ZONE"
 WIDE_INTEGER = "DECIMAL(38,0)"
 MOST_DIGITS = 38
+# What a float always holds exactly.
+DIGITS_OF_A_FLOAT = 15
+LARGEST_EXACT = 2**53
 NUMBERS = frozenset({"integer", "decimal", "float"})
 MOMENTS = frozenset({"date", "timestamp"})
 

@@ -3,10 +3,9 @@
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import digits, kind_of
+from prepline.columns import DIGITS_OF_A_FLOAT, LARGEST_EXACT, digits, kind_of
 
-_DIGITS_HELD = {"FLOAT": 7, "DOUBLE": 15}
-_LARGEST_WHOLE = 2**53
+_DIGITS_HELD = {"FLOAT": 7, "DOUBLE": DIGITS_OF_A_FLOAT}
 
 
 def may_round(integer: str, to: str) -> bool:
@@ -31,8 +30,8 @@ def as_a_float(integer: exp.Expr, shown: str) -> exp.Expr:
     is_long = trees.negated(
         exp.Between(
             this=trees.grouped(integer.copy()),
-            low=trees.number(-_LARGEST_WHOLE),
-            high=trees.number(_LARGEST_WHOLE),
+            low=trees.number(-LARGEST_EXACT),
+            high=trees.number(LARGEST_EXACT),
         )
     )
     words = (

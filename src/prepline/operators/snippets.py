@@ -8,7 +8,7 @@ from typing import Any, LiteralString
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import HIDDEN, Column, common_type, digits, family, kind_of
+from prepline.columns import DIGITS_OF_A_FLOAT, HIDDEN, Column, common_type, digits, family, kind_of
 from prepline.engines.duckdb import EngineError
 from prepline.errors import PreplineError, TypeClash
 from prepline.expressions import spellings
@@ -22,7 +22,6 @@ from prepline.operators.base import Context
 from prepline.operators.relation import Relation
 
 MOST_LISTED = 5
-DIGITS_OF_A_FLOAT = 15
 # Tabs, line breaks and the spaces that DuckDB's own `trim` knows, such as the no-break space.
 SPACES = f"\t\r\n{spellings.SPACES}"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")

@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import ZONED, family
+from prepline.columns import DIGITS_OF_A_FLOAT, ZONED, family
 
-# Longer numbers may become different floats in the two databases.
-_MOST_DIGITS_OF_A_FLOAT = 15
 _NUMBER = re.compile(r"\d+(\.\d+)?", re.ASCII)
 _DAY = r"\d{4}-\d\d-\d\d"
 _TIME = r"\d\d:[0-5]\d:[0-5]\d(\.\d{1,6})?"
@@ -101,7 +99,8 @@ def _value(value: exp.Expr, type_: str) -> exp.Expr:
     node = value.unnest()
     if family(type_) == "number":
         unsigned = node.this.unnest() if isinstance(node, exp.Neg) else node
-        is_short = type_ != "DOUBLE" or len(unsigned.name) <= _MOST_DIGITS_OF_A_FLOAT
+        # Longer numbers may become different floats in the two databases.
+        is_short = type_ != "DOUBLE" or len(unsigned.name) <= DIGITS_OF_A_FLOAT
         is_number = isinstance(unsigned, exp.Literal) and unsigned.is_number
         if is_number and _NUMBER.fullmatch(unsigned.name) and is_short and type_ != "FLOAT":
             number = exp.Literal(this=unsigned.name, is_string=False)

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from prepline.columns import ZONED, Column, digits
+from prepline.columns import DIGITS_OF_A_FLOAT, LARGEST_EXACT, ZONED, Column, digits
 from prepline.connectors.databases.names import quoted
 from prepline.connectors.databases.sqlite_file import affinity
 from prepline.errors import PreplineError
 
 Store = Callable[[Any], Any]
-DIGITS_OF_A_FLOAT = 15
 _LOOKS_NUMERIC = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.ASCII | re.IGNORECASE)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?(Z?)")
 _DECLARED = {
@@ -55,7 +54,7 @@ def sent(column: Column, declared: str, example: object) -> tuple[str, Store | N
         if len(spelt) <= DIGITS_OF_A_FLOAT:
             return float(spelt)
         exact, near = Decimal(spelt), float(spelt)
-        if becomes != "REAL" and abs(near) >= 2**53 and exact == int(exact):
+        if becomes != "REAL" and abs(near) >= LARGEST_EXACT and exact == int(exact):
             if -(2**63) <= exact < 2**63:
                 return int(exact)
         elif Decimal(repr(near)) == exact:

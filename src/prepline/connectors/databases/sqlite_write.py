@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from prepline.columns import HIDDEN, Column, digits
+from prepline.columns import DIGITS_OF_A_FLOAT, HIDDEN, Column, digits
 from prepline.connectors.databases import sqlite_file, sqlite_values
 from prepline.connectors.databases.file_target import DatabaseFileTarget, DatabaseFileTransaction
 from prepline.connectors.databases.names import listed, quoted
@@ -83,12 +83,12 @@ class _Transaction(DatabaseFileTransaction):
 
     def _is_too_long(self, write: Write, column: Column) -> bool:
         size, value = digits(column.type), quoted(column.name)
-        if not size or sum(size) <= sqlite_values.DIGITS_OF_A_FLOAT or column.type == "BIGINT":
+        if not size or sum(size) <= DIGITS_OF_A_FLOAT or column.type == "BIGINT":
             return False
         length = f"length(trim(replace(CAST({value} AS VARCHAR), '.', ''), '-0'))"
         overflows = f"TRY_CAST({value} AS BIGINT) IS NULL"
         if column.kind == "decimal":
-            overflows = f"({overflows} OR {length} > {sqlite_values.DIGITS_OF_A_FLOAT})"
+            overflows = f"({overflows} OR {length} > {DIGITS_OF_A_FLOAT})"
         return self.example(write, value, overflows) is not None
 
     def load(self, target: TableTarget, write: Write, into: str, *, numbered: bool) -> int:

@@ -23,6 +23,7 @@ from python_calamine import (
 from sqlglot import exp
 
 from prepline import trees
+from prepline.columns import LARGEST_EXACT
 from prepline.connectors.readers import header, parts
 from prepline.connectors.readers.files import File
 from prepline.connectors.readers.guess import Origin
@@ -34,7 +35,6 @@ from prepline.errors import Notice, PreplineError, unknown
 from prepline.expressions.reading import case, equal
 
 CELLS_SAMPLED = 20_000
-LARGEST_EXACT = 2**53
 _ARROW_TYPES = {str: pa.string(), float: pa.float64(), date: pa.date32(), bool: pa.bool_()}
 
 

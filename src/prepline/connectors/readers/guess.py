@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import IntEnum
 
-from prepline.columns import EMPTY, MOST_DIGITS, WIDE_INTEGER
+from prepline.columns import DIGITS_OF_A_FLOAT, EMPTY, MOST_DIGITS, WIDE_INTEGER
 from prepline.errors import Remedy
 from prepline.expressions import spellings as spelt
 from prepline.expressions.declared import decimal_type, timestamp_type, which_first, which_mark
 from prepline.expressions.reading import Reading, moment_pattern
 from prepline.expressions.spellings import ISO, MINUS, SPACES, Spelling, any_of, matcher
 
-DIGITS_OF_A_FLOAT = 15
 _SIGN = f"[-+{MINUS}]?"
 _NUMBER = {mark: _SIGN + spelt.unsigned(mark) + f"{spelt.EXPONENT}?" for mark in ".,"}
 _ANY_NUMBER = any_of(*_NUMBER.values())

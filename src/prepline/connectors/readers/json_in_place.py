@@ -12,9 +12,8 @@ from pathlib import Path
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import digits
+from prepline.columns import DIGITS_OF_A_FLOAT, digits
 from prepline.connectors.readers.files import literal
-from prepline.connectors.readers.guess import DIGITS_OF_A_FLOAT
 from prepline.connectors.readers.json_flat import Key, list_type_of
 from prepline.connectors.readers.json_records import Number
 from prepline.connectors.readers.parts import Scan, columns_option, option
