@@ -78,12 +78,12 @@ class _Chooser:
             leader = leaders.get(step)
             if isinstance(step.rule, Matching):
                 driver = max(step.rule.drivers, key=lambda s: self._weight(step.inputs[s], leader))
-                is_cut = any(s.node in self._cut for s in self._sources[step.inputs[driver]])
+                driving, other = (self._cut_above(step.inputs[s]) for s in (driver, 1 - driver))
                 usable = [
                     (parent, child)
                     for parent, child in self._key_origins(step, step.rule, driver)
-                    # Where the driving rows are cut, a whole source has far more keys than they.
-                    if child[0].node in self._cut and (parent[0].node in self._cut) == is_cut
+                    # A whole source leads only where no cut one could, on either side.
+                    if child[0] in other and (parent[0] in driving if driving else len(other) == 1)
                     if child[0] is not root and child[0].node not in pins
                     if child[0].node not in lineage(parent[0].node, pins)
                 ]
@@ -97,6 +97,9 @@ class _Chooser:
                 if leader and leader in self._sources[given]:
                     leaders.setdefault(given, leader)
         return pins
+
+    def _cut_above(self, step: Step) -> set[Step]:
+        return {source for source in self._sources[step] if source.node in self._cut}
 
     def _weight(self, side: Step, leader: Step | None) -> tuple[bool, int]:
         sources = self._sources[side]
