@@ -164,3 +164,19 @@ def test_the_history_has_rows_and_time_for_the_nodes(folder, on_spark):
     assert counts == {"t": 9, "small": 5, "odd": 5, "sums": 2, "both": 4, "out": 4}
     assert last.seconds > 0
     assert {(one.seconds, one.timed_with) for one in above} == {(None, "out")}
+
+
+def test_rows_that_spark_can_do_without_get_no_false_count(folder, on_spark):
+    text = """
+        nodes:
+          t: {type: source, path: t.csv}
+          none: {type: filter, input: t, where: n > 9}
+          u: {type: source, path: t.csv}
+          both: {type: join, left: u, right: none, keys: [{left: n, right: n}]}
+          out: {type: output, input: both, path: out.parquet}
+        """
+    figures = Figures()
+    with Job(observer=figures).active():
+        assert on_spark(folder.flow(text, t="n\n1\n2\n")).row_counts == {"out": 0}
+    counts = {one.node: one.rows for one in figures.of_nodes() if one.is_exact}
+    assert counts.items() <= {"t": 2, "none": 0, "u": 2, "both": 0, "out": 0}.items()

@@ -17,7 +17,7 @@ from prepline.errors import PreplineError
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, DataFrameWriter, Observation
 
-GROUP = f"{HIDDEN}group"  # the text that says which file a row goes in
+GROUP = f"{HIDDEN}split_by"  # the text that says which file a row goes in
 _LINE, _IS_ROW, _NUMBER = f"{HIDDEN}line", f"{HIDDEN}is_row", f"{HIDDEN}number"
 
 
@@ -28,6 +28,16 @@ def counted(rows: "DataFrame") -> tuple["DataFrame", "Observation"]:
     observation = import_module(f"{package}.observation").Observation()
     count = import_module(f"{package}.functions").expr("count(*)").alias("rows")
     return rows.observe(observation, count), observation
+
+
+def count_of(observation: "Observation") -> int | None:
+    """None for rows that Spark found it could do without, as beside an empty side of a join."""
+    from py4j.protocol import Py4JJavaError
+
+    try:
+        return int(observation.get["rows"])
+    except Py4JJavaError:
+        return None
 
 
 def discard(rows: "DataFrame", _: Translation) -> int:

@@ -152,9 +152,8 @@ class SparkExecutor(Executor):
             rows, counts = self._rows(spark, statement, counted)
             result = use(rows, statement.query)
             if observer and statement.needs:
-                # There is no count of a step that Spark found it could do without.
-                found = {step: count.get.get("rows") for step, count in counts.items()}
-                known = {s: (int(n), counted[s]) for s, n in found.items() if n is not None}
+                found = {step: files.count_of(count) for step, count in counts.items()}
+                known = {s: (n, counted[s]) for s, n in found.items() if n is not None}
                 last = [*statement.needs, *self._guarded][-1]
                 observer.on_timed(last, time.monotonic() - started, known)
         return result
