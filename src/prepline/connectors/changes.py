@@ -9,7 +9,7 @@ from typing import Any
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import EMPTY, HIDDEN, POSITION, Column, common_type
+from prepline.columns import DIGITS_OF_A_FLOAT, EMPTY, HIDDEN, POSITION, Column, common_type, digits
 from prepline.connectors.rows import CURRENT, GIVEN, given
 from prepline.connectors.source import Source
 from prepline.connectors.target import Counts, Write
@@ -52,10 +52,10 @@ def classified(write: Write, current: Sequence[Column]) -> exp.Select:
     if write.mode in ("update", "upsert"):
         change.set("default", trees.text(UPDATE))
         if write.only_changed:
-            same = (exp.NullSafeEQ(**_sides(c, types[c.name])) for c in write.columns)
+            same = (is_same(c, types[c.name]) for c in write.columns)
             change.when(trees.all_of(same), trees.text(UNCHANGED), copy=False)
     keys = [column for column in write.columns if column.name in write.keys]
-    on = trees.all_of(exp.EQ(**_sides(key, types[key.name])) for key in keys)
+    on = trees.all_of(is_same(key, types[key.name], test=exp.EQ) for key in keys)
     side = "FULL" if write.mode == "overwrite" else "LEFT"
     query = given(trees.named(change, CHANGE), *news, *olds)
     query.append(
@@ -70,17 +70,23 @@ def classified(write: Write, current: Sequence[Column]) -> exp.Select:
     return query
 
 
-def comparable(value: exp.Expr, type: str, other_type: str) -> exp.Expr:
+def is_same(
+    new: Column,
+    present: Column,
+    tables: tuple[str | None, str | None] = (GIVEN, CURRENT),
+    test: type[exp.Expr] = exp.NullSafeEQ,
+) -> exp.Expr:
     """A file's column has no fixed type, so unlike types are compared as they are spelt."""
-    shared = common_type([type, other_type]) or "VARCHAR"
-    return value if type in (shared, EMPTY) else trees.cast(value, shared)
-
-
-def _sides(new: Column, present: Column) -> dict[str, Any]:
-    return {
-        "this": comparable(trees.column(new.name, GIVEN), new.type, present.type),
-        "expression": comparable(trees.column(present.name, CURRENT), present.type, new.type),
-    }
+    shared = common_type([new.type, present.type]) or "VARCHAR"
+    sides = [(trees.column(c.name, t), c) for c, t in zip((new, present), tables, strict=True)]
+    left, right = (v if c.type in (shared, EMPTY) else trees.cast(v, shared) for v, c in sides)
+    tests = [test(this=left, expression=right)]
+    for (exact, column), (near, other) in (sides, sides[::-1]):
+        if other.kind == "float" and sum(digits(column.type) or ()) > DIGITS_OF_A_FLOAT:
+            # Several long numbers become the same float.
+            own = near.copy() if column.kind == "integer" else trees.cast(near.copy(), "VARCHAR")
+            tests.append(test(this=exact.copy(), expression=trees.try_cast(own, column.type)))
+    return trees.all_of(tests)
 
 
 def has_change(*changes: str) -> exp.Expr:

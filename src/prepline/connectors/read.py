@@ -4,6 +4,7 @@ import glob
 from collections.abc import Sequence
 from pathlib import Path
 
+from prepline.columns import Column, common_type
 from prepline.connectors.crew import side_by_side
 from prepline.connectors.readers import files as listing
 from prepline.connectors.readers.delimited import Delimited
@@ -12,7 +13,7 @@ from prepline.connectors.readers.formats import DATABASES, DELTA_LOG, format_of,
 from prepline.connectors.readers.parts import Part, latest
 from prepline.connectors.readers.settings import Format, ReadSettings
 from prepline.connectors.readers.settling import Knowledge
-from prepline.connectors.readers.text_source import Newest
+from prepline.connectors.readers.text_source import Newest, TextSource
 from prepline.connectors.readers.typed import declaring
 from prepline.connectors.readers.verdicts import Learnt, Verdicts
 from prepline.connectors.source import Place, Site, Source
@@ -68,6 +69,18 @@ def open_checked(files: dict[str, Path], settings: ReadSettings, site: Site) -> 
     while (source := open_files(files, settings, site)).unchecked:
         source.settle(source.unchecked)
     return source
+
+
+def to_compare_with(columns: Sequence[Column], source: Source, site: Site) -> Source:
+    """The source, with its own text wherever a guessed type is unlike that of these columns."""
+    if not isinstance(source, TextSource):
+        return source
+    guessed = {column.name: column.type for column in source.columns if column.kind != "text"}
+    unlike = [c.name for c in columns if not common_type([c.type, guessed.get(c.name, c.type)])]
+    if not unlike:
+        return source
+    settings = source.verdicts.settings.model_copy(update={"types": dict.fromkeys(unlike, "text")})
+    return open_checked({part.file.shown: part.file.path for part in source.parts}, settings, site)
 
 
 def _may_be_a_database(settings: ReadSettings, place: Place | None, table: str | None) -> bool:

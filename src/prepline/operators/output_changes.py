@@ -10,6 +10,7 @@ from prepline.columns import EMPTY, HIDDEN, POSITION, Column
 from prepline.connectors import changes
 from prepline.connectors.changes import CHANGE, CURRENT_POSITION, old
 from prepline.connectors.fitting import fit
+from prepline.connectors.read import to_compare_with
 from prepline.connectors.rows import CURRENT, GIVEN, Unread, given, numbering
 from prepline.connectors.source import Source
 from prepline.connectors.target import Target, Write
@@ -52,7 +53,7 @@ def build_port(output: "Output", node: Context, target: Target, port: str) -> Bu
     guards += (Guard(_over(c.query, {GIVEN: mapped}), c.explain, c.setting) for c in how.checks)
     write = replace(write, columns=how.columns, keys=how.keys, generated_key=how.generated_key)
 
-    source, notices = _current(output, node, target)
+    source, notices = _current(write, node)
     present = _present(write, source)
     current = _current_rows(output, source, present, mapped)
     fitted = trees.select([*how.values, trees.column(POSITION)], mapped)
@@ -93,16 +94,16 @@ def _over(query: exp.Select, parts: dict[str, exp.Select]) -> exp.Select:
     return query
 
 
-def _current(
-    output: "Output", node: Context, target: Target
-) -> tuple[Source | None, tuple[Notice, ...]]:
+def _current(write: Write, node: Context) -> tuple[Source | None, tuple[Notice, ...]]:
     notices: tuple[Notice, ...] = ()
     try:
-        source = target.current()
+        source = write.target.current()
     except PreplineError as error:
-        if output.mode != "overwrite":
+        if write.mode != "overwrite":
             raise
         source, notices = None, (Notice(f"the rows to be replaced cannot be shown: {error}"),)
+    if source and write.keys:
+        source = to_compare_with(write.columns, source, node.site)
     node.depend_on(source.identity if source else "")
     if source:  # its query may read rows that live only as long as it does
         source = node.site.remember(("target", source.identity), lambda: source)

@@ -90,11 +90,8 @@ class Edits:
         return list(compress(self.columns, differs))
 
     def _differs(self, new: Column) -> exp.Expr:
-        present = self._present[new.name]
-        return exp.NullSafeNEQ(
-            this=changes.comparable(trees.column(new.name), new.type, present.type),
-            expression=changes.comparable(trees.column(old(new.name)), present.type, new.type),
-        )
+        present = replace(self._present[new.name], name=old(new.name))
+        return trees.negated(changes.is_same(new, present, (None, None)))
 
 
 def _numbered(source: Source, columns: list[str], engine: DuckDB) -> Table:

@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 
 from prepline.connectors.fitting import fitted
 from prepline.connectors.locks import FileLock, beside, writing
+from prepline.connectors.read import to_compare_with
 from prepline.connectors.readers.formats import DATABASES, named_format
 from prepline.connectors.source import Site, Source
 from prepline.connectors.target import Counts, Field, Mode, Staged, Target, Transaction, Write
@@ -169,6 +170,8 @@ def _write(write: Write, target: FileTarget, old: Path, new: Path) -> Staged:
     engine = target.writer.site.engine
     existing = None if write.mode == "overwrite" else target.opened(old)
     write = fitted(write, existing.fields if existing else None, engine)
+    if existing and write.keys:
+        existing.source = to_compare_with(write.columns, existing.source, target.writer.site)
     keys: list[object] = []
     if write.generated_key:
         write, keys = with_keys(write, existing.source if existing else None, engine)
