@@ -230,3 +230,18 @@ def test_a_disk_with_no_room_loses_nothing(request, kind):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert database.ask("SELECT * FROM t") == [("old",)]
+
+
+@pytest.mark.parametrize(
+    ("stored", "given"),
+    [
+        ("2024-01-02", "TIMESTAMP '2024-01-02'"),
+        ("2024-01-02T00:00:00.000", "DATE '2024-01-02'"),
+        ("2024-01-02 10:00:00", "TIMESTAMPTZ '2024-01-02 12:00:00+02'"),
+        ("2024-01-02T10:00:00.500Z", "TIMESTAMP '2024-01-02 10:00:00.5'"),
+    ],
+)
+def test_a_moment_of_another_type_finds_its_row(sqlite, stored, given):
+    sqlite.do(f"CREATE TABLE t (k, v); INSERT INTO t VALUES ('{stored}', 'old')")
+    sqlite.write("mode: upsert, keys: [k]", f"SELECT {given} AS k, 'new' AS v")
+    assert sqlite.ask("SELECT * FROM t") == [(stored, "new")]

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from prepline.columns import DIGITS_OF_A_FLOAT, LARGEST_EXACT, ZONED, Column, digits
+from prepline.columns import DIGITS_OF_A_FLOAT, LARGEST_EXACT, MOMENTS, ZONED, Column, digits
 from prepline.connectors.databases.names import quoted
 from prepline.connectors.databases.sqlite_file import affinity
 from prepline.errors import PreplineError
 
 Store = Callable[[Any], Any]
 _LOOKS_NUMERIC = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.ASCII | re.IGNORECASE)
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?(Z?)")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T])\d\d:\d\d:\d\d(?:\.(\d+))?(.*)")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _DECLARED = {
     "integer": "INTEGER",
     "float": "REAL",
@@ -81,9 +82,9 @@ def sent(column: Column, declared: str, example: object) -> tuple[str, Store | N
         return value, None
     if kind in ("list", "struct", "map"):
         return f"CAST(to_json({value}) AS VARCHAR)", None
-    if kind == "timestamp":
-        return _spelt_like(example, text, is_zoned=column.type == ZONED), None
-    if becomes == "TEXT" or kind in ("date", "time"):
+    if kind in MOMENTS:
+        return _spelt_like(str(example), column), None
+    if becomes == "TEXT" or kind == "time":
         return text, None
     if kind == "boolean":
         return f"CAST({value} AS INTEGER)", None
@@ -97,16 +98,25 @@ def sent(column: Column, declared: str, example: object) -> tuple[str, Store | N
     return text, maybe_number if is_numeric else None
 
 
-def _spelt_like(example: object, text: str, *, is_zoned: bool) -> str:
+def _spelt_like(example: str, column: Column) -> str:
     """SQLite compares moments as text, so a key matches only in the table's own spelling."""
-    if is_zoned:
+    value, found = quoted(column.name), _MOMENT.match(example)
+    is_zoned, zone = column.type == ZONED, found[3] if found else None
+    if found and column.kind == "date":
+        value = f"CAST({value} AS TIMESTAMP)"
+    text = f"CAST({value} AS VARCHAR)"
+    if _DAY.fullmatch(example):
+        text = f"regexp_replace({text}, ' 00:00:00([-+][0-9:]+)?$', '')"
+    if zone in ("Z", "+00:00") and not column.type.endswith("_NS"):
+        text = f"CAST(timezone('UTC', CAST({value} AS {ZONED})) AS VARCHAR) || '+00:00'"
+    elif is_zoned:
         text = rf"regexp_replace({text}, '([-+]\d\d)$', '\1:00')"
-    if not (found := _MOMENT.match(str(example))):
+    if not found:
         return text
-    separator, fraction, utc = found.groups()
+    separator, fraction, _ = found.groups()
     if fraction:
         text = rf"regexp_replace({text}, '( \d\d:\d\d:\d\d)\.?(\d*)', '\1.\2{'0' * len(fraction)}')"
         text = rf"regexp_replace({text}, '(\.\d{{{len(fraction)}}}\d*?)0*($|[-+])', '\1\2')"
-    if utc:
-        text = f"replace({text}, '+00:00', 'Z')"
+    if zone in ("Z", ""):  # to SQLite, a time with no zone is in UTC
+        text = f"replace({text}, '+00:00', '{zone}')"
     return f"regexp_replace({text}, ' ', 'T')" if separator == "T" else text

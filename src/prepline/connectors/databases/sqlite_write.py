@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from prepline.columns import DIGITS_OF_A_FLOAT, HIDDEN, Column, digits
+from prepline.columns import DIGITS_OF_A_FLOAT, HIDDEN, MOMENTS, Column, digits
 from prepline.connectors.databases import sqlite_file, sqlite_values
 from prepline.connectors.databases.file_target import DatabaseFileTarget, DatabaseFileTransaction
 from prepline.connectors.databases.names import listed, quoted
@@ -97,7 +97,7 @@ class _Transaction(DatabaseFileTransaction):
         for column in write.columns:
             declared = table.declared.get(column.name, "")
             is_untyped = table.is_strict and declared.upper() == "ANY"
-            example = self._example(table, column) if column.kind == "timestamp" else None
+            example = self._example(table, column) if column.kind in MOMENTS else None
             value, store = sqlite_values.sent(column, "" if is_untyped else declared, example)
             values.append(value)
             stores.append(store)
