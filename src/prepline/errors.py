@@ -105,6 +105,7 @@ class Notice:
     setting: str | None = None
     node: str | None = None
     remedies: tuple[Remedy, ...] = ()
+    columns: tuple[str, ...] = ()  # of a source, where it matters only if one of them is used
 
     def __str__(self) -> str:
         return _located(self.message, self.node, self.setting)

@@ -217,7 +217,8 @@ def _changes(old: Verdicts, new: Verdicts, misfits: Misfits) -> list[Notice]:
         if before[name].type != after[name].type:
             telling = next((v for v in values if f'"{v}"' in (after[name].doubt or "")), values[0])
             cause = f'because of the later value "{telling[:80]}"'
-            notices.append(Notice(f'"{name}" is now {_described(after[name])}, {cause}.', "types"))
+            message = f'"{name}" is now {_described(after[name])}, {cause}.'
+            notices.append(Notice(message, "types", columns=(name,)))
     return notices
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from sqlglot import exp
@@ -176,7 +177,10 @@ def _said_once(parts: Sequence[Part]) -> list[Notice]:
 def _first_few(notices: Sequence[Notice]) -> list[Notice]:
     if (more := len(notices) - MOST_NOTICES) <= 1:
         return list(notices)
-    return [*notices[:MOST_NOTICES], Notice(f"there are {more:,} more notices like these.")]
+    about = [notice.columns for notice in notices[MOST_NOTICES:]]
+    columns = tuple(chain.from_iterable(about)) if all(about) else ()
+    others = Notice(f"there are {more:,} more notices like these.", columns=columns)
+    return [*notices[:MOST_NOTICES], others]
 
 
 def _tests(reading: Reading, texts: list[exp.Expr]) -> list[exp.Expr]:

@@ -153,7 +153,9 @@ class Verdicts:
         said = next((one for one in found if one.doubt or one.remark), None)
         if said:
             words = said.doubt or said.remark or ""
-            self.notices.append(Notice(words, said.setting, remedies=said.remedies))
+            self.notices.append(
+                Notice(words, said.setting, remedies=said.remedies, columns=(name,))
+            )
         return Column(name, type or "VARCHAR", said.doubt if said else None)
 
     def _pending(self, key: Key) -> Reading:
