@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 from importers.definitions import (
+    aggregate,
     as_json,
     formulas,
     join,
@@ -231,3 +232,14 @@ def test_objects_can_be_tables(folder):
         output = folder.path / "flow.yaml"
         prepline.run(import_file(definition, output, data=folder.path / "org.sqlite").flow)
         assert database.execute("SELECT * FROM Stock").fetchall() == [("1", 8)]
+
+
+def test_an_untyped_group_field_keeps_codes_apart(dpe, folder):
+    counted = aggregate("Counts", "Rows", "Version", "Count:Id:Rows")
+    dpe(source("Rows", "Row", "Id Version"), counted, Row="Id,Version\na,1.1\nb,1.10\n")
+    assert sorted(folder.rows("Counts")[1:]) == cells("1.1|1\n1.10|1")
+
+
+def test_a_field_with_two_types_is_left_to_fill_in(dpe, folder):
+    dpe(source("Rows", "Row", "N:Numeric N:Text:Code"), Row="N\n1\n")
+    assert "listed with two types" in folder.refusal("Rows")

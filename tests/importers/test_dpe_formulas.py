@@ -94,6 +94,17 @@ CASES = [
     ("Text", "TEXT({At})", "2024-03-01T23:30:00Z"),
     ("Text", 'IF(true, 5, "none")', "5"),
     ("Text", "{$Rate}", "-1.5"),
+    ("Numeric:0", "FLOOR(29 / 100 * 100)", "29"),
+    ("Numeric:0", "CEILING(7 / 100 * 100)", "7"),
+    ("Numeric:0", "1000000 / 2000001", "0"),
+    ("Numeric:2", "123456789012.345 / 1", "123456789012.35"),
+    ("Numeric:14", '"0.12345678901234"', "0.12345678901234"),
+    ("Text", "29 / 100 * 100 >= 29", "true"),
+    ("Text", "CONCAT(0.3 / 0.1, 1 / 40000, 0 / -1, 1.50)", "30.00002501.5"),
+    ("Date", "ADDDAYS({Day}, 0.3 / 0.1)", "2024-02-03"),
+    ("Date", 'DATEVALUE("2024-05-06T22:00:00-05:00")', "2024-05-07"),
+    ("Text", 'ADDDAYS("2024-05-06T10:00:00.250Z", 1)', "2024-05-07T10:00:00.25Z"),
+    ("Text", "TEXT({At}) > DATEVALUE({At})", "true"),
 ]
 
 
@@ -122,6 +133,13 @@ def test_formulas_stay_readable(dpe):
     flow = dpe(source("Rows", "Row", FIELDS), formulas("Made", "Rows", {"F:Text": text})).flow
     expected = "if(N IS NOT NULL AND Paid = 'true', 'a ' || \"Select\", 'b')"
     assert flow.data["nodes"]["Made"]["columns"] == {"F": expected}
+
+
+def test_the_text_of_a_time_names_the_flows_zone(dpe, folder):
+    made = formulas("Made", "Rows", {"F:Text": "TEXT({At})"})
+    flow = dpe(source("Rows", "Row", "At:DateTime"), made, Row=ROW).flow
+    flow.changed(flow.data | {"time_zone": "Asia/Tokyo"}).save()
+    assert folder.rows("Made")[1][-1] == "2024-03-02T08:30:00+09"
 
 
 def test_a_run_can_replace_an_expression_variable(dpe, folder):

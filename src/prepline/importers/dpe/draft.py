@@ -20,6 +20,7 @@ class Draft:
     variables: dict[str, Parameter]
     # Fields with no declared type that are used as text, whatever their values look like.
     text_fields: set[Origin]
+    fractions: set[Origin] = field(default_factory=set)  # others, whose values look like 1.10
     names: dict[str, str] = field(default_factory=dict)  # each node's name in the flow
     nodes: dict[str, Settings] = field(default_factory=dict)
     steps: dict[str, "Step"] = field(default_factory=dict)

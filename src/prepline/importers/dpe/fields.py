@@ -13,12 +13,14 @@ class Type:
     kind: Kind | None  # None where only the data will tell; every number is "decimal"
     places: int | None = None  # a number has no more decimal places than this
     is_float: bool = False  # the number may be a float
+    is_inexact: bool = False  # it is one, so its last digits are noise
 
 
 UNKNOWN = Type(None)
 TEXT, BOOLEAN, LIST = Type("text"), Type("boolean"), Type("list")
 DATE, DATETIME = Type("date"), Type("timestamp")
-NUMBER, WHOLE, FLOAT = Type("decimal"), Type("decimal", 0), Type("decimal", is_float=True)
+NUMBER, WHOLE, ANY_NUMBER = Type("decimal"), Type("decimal", 0), Type("decimal", is_float=True)
+FLOAT = Type("decimal", is_float=True, is_inexact=True)
 DATA_TYPES = {
     "Text": TEXT,
     "Numeric": NUMBER,
@@ -40,7 +42,8 @@ def shared_type(types: Iterable[Type]) -> Type:
         return Type(kinds.pop()) if len(kinds) == 1 else UNKNOWN
     places = [type.places for type in listed if type.places is not None]
     is_float = any(type.is_float or type.kind is None for type in listed)
-    return Type("decimal", max(places) if len(places) == len(listed) else None, is_float)
+    most = max(places) if len(places) == len(listed) else None
+    return Type("decimal", most, is_float, any(type.is_inexact for type in listed))
 
 
 Origin = tuple[str, str]  # an object and one of its fields

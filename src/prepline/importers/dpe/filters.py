@@ -90,6 +90,9 @@ def _for_each_value(condition: Settings) -> list[Settings]:
 def _dynamic(step: Step, rows: Table) -> Table:
     variable = step.draft.variable(step.record.needed("filterParameterName"))
     step.assume(_KEEPS_NULLS)
+    for name, own in rows.fields.items():
+        if own.column != name:
+            step.warn(f"In a value of {variable.name}, call the field {name} {own.column}.")
     with suppress(PreplineError):  # the variable reports a bad default itself
         for criterion in read_filter(variable.given).criteria:
             if found := rows.find(criterion.column):

@@ -9,7 +9,7 @@ from sqlglot import exp
 from prepline.errors import PreplineError, plural, unknown
 from prepline.importers.dpe import values
 from prepline.importers.dpe.draft import Step
-from prepline.importers.dpe.fields import BOOLEAN, FLOAT, Table, Type
+from prepline.importers.dpe.fields import ANY_NUMBER, BOOLEAN, Table, Type
 from prepline.importers.dpe.functions import FUNCTIONS, calculate, compare
 from prepline.importers.dpe.parameters import Parameter
 from prepline.importers.dpe.values import Value, as_condition, as_number, binary
@@ -96,6 +96,10 @@ class Translator:
 
     def _arithmetic(self, left: Value, sign: str, right: Value) -> Value:
         self._step.assume("Arithmetic on a null gives null, and so does division by zero.")
+        if sign == "/":
+            self._step.assume(
+                "A quotient is a float. Its first 15 digits count where it is rounded or compared."
+            )
         return calculate(_OPERATIONS[sign], left, right)
 
     def _negative(self, _: str, value: Value) -> Value:
@@ -132,7 +136,8 @@ class Translator:
         type = variable.value_type
         if variable.formula:
             type = self._default_of(variable).type
-            type = FLOAT if type.kind == "decimal" else type  # a run may give another formula
+            if type.kind == "decimal" and not type.is_inexact:
+                type = ANY_NUMBER  # a run may give another formula
         return Value(exp.Placeholder(this=variable.name), type)
 
     def _default_of(self, variable: Parameter) -> Value:

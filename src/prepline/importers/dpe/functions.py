@@ -9,6 +9,7 @@ from sqlglot import exp
 from prepline.columns import MOMENTS
 from prepline.importers.dpe import values
 from prepline.importers.dpe.fields import (
+    ANY_NUMBER,
     BOOLEAN,
     DATE,
     DATETIME,
@@ -70,7 +71,7 @@ def comparable(value: Value, other: Value) -> Value:
     if value.kind in ("boolean", "list") and other.kind in ("text", None):
         return as_text(value)
     if value.kind != "text" or value.tree.is_string:
-        return value
+        return values.without_noise(value)
     if other.kind in MOMENTS:
         return as_moment(value, other.type)
     return as_number(value) if other.kind == "decimal" else value
@@ -84,7 +85,7 @@ def calculate(operation: type[exp.Expr], left: Value, right: Value) -> Value:
     if operation in (exp.Add, exp.Sub) and left.kind in MOMENTS:
         return _add_days(left, right, operation)
     left, right = as_number(left), as_number(right)
-    type = shared_type([FLOAT if side.kind is None else side.type for side in (left, right)])
+    type = shared_type([ANY_NUMBER if side.kind is None else side.type for side in (left, right)])
     if operation is exp.Mul and type.places is not None:
         type = replace(type, places=(left.type.places or 0) + (right.type.places or 0))
     return binary(operation, FLOAT if operation is exp.Div else type, left, right)
@@ -138,8 +139,8 @@ def _of_text(name: str, type: Type) -> Callable[..., Value]:
 
 def _without_fraction(name: str, value: Value) -> Value:
     number = as_number(value)
-    is_exact = number.kind and not number.type.is_float
-    return call(name, WHOLE if is_exact else FLOAT, number)
+    type = WHOLE if number.kind and not number.type.is_float else replace(number.type, places=None)
+    return call(name, type if type.kind else ANY_NUMBER, values.without_noise(number))
 
 
 def _ceiling(value: Value) -> Value:
@@ -174,7 +175,9 @@ def _array_join(items: Value, between: Value | None = None, for_null: Value | No
 
 
 def _sum(*terms: Value) -> Value:
-    numbers = (call("list_sum", FLOAT, term) if term.kind == "list" else term for term in terms)
+    numbers = (
+        call("list_sum", ANY_NUMBER, term) if term.kind == "list" else term for term in terms
+    )
     return reduce(lambda a, b: calculate(exp.Add, a, b), map(as_number, numbers))
 
 

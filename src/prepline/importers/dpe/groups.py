@@ -66,6 +66,8 @@ def aggregate(step: Step) -> Table:
     rows = step.input()
     result = _carried(rows, [rows.get(name) for name in step.record.texts("groupBy")])
     groups = result.columns
+    for found in result.fields.values():  # DPE groups by no number, so 1.1 and 1.10 are codes
+        step.draft.text_fields |= found.guessed_from & step.draft.fractions
     step.assume("Rows whose group field is null form a group.")
     measures = [
         _measure(step, rows, result, item, item.needed("alias"), item.text("sourceFieldName"))

@@ -54,6 +54,10 @@ def data_source(step: Step) -> Table:
     ]
     if not wanted:
         raise PreplineError("the data source has no fields.")
+    declared: dict[str, Type] = {}
+    for one in wanted:
+        if one.type.kind and declared.setdefault(one.name.lower(), one.type) != one.type:
+            raise PreplineError(f'the field "{one.name}" is listed with two types. Keep one.')
     if record.text("parentDataSource"):
         step.assume("The rows are read alone, without regard to parentDataSource.")
     if record.text("type").upper() == "CSV":
@@ -199,6 +203,8 @@ def _field(step: Step, name: str, wanted: Wanted, column: str, seen: Column | No
         return Field(column, TEXT)
     types = {**dict.fromkeys(NUMBERS, NUMBER), "float": FLOAT, "date": DATE, "timestamp": DATETIME}
     type = types.get(kind, TEXT) if kind else UNKNOWN
+    if kind in ("decimal", "float"):
+        step.draft.fractions.add((name, wanted.name))
     return Field(column, type, frozenset({(name, wanted.name)}))
 
 

@@ -9,13 +9,15 @@ from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
 
 from prepline import trees
-from prepline.columns import MOMENTS, MOST_DIGITS, ZONED
+from prepline.columns import DIGITS_OF_A_FLOAT, MOMENTS, MOST_DIGITS, ZONED
 from prepline.errors import PreplineError
 from prepline.expressions.parse import parse_statement
 from prepline.importers.dpe.fields import (
+    ANY_NUMBER,
     BOOLEAN,
     DATE,
     DATETIME,
+    FLOAT,
     LIST,
     TEXT,
     UNKNOWN,
@@ -29,6 +31,7 @@ ITEM_SEPARATOR = ";"  # between the choices of a multi-select picklist in an exp
 MOST_PLACES = 18
 _GUARD_PLACES = 6
 _TRAILING_ZEROS = r"\.0+$|(\.\d*[1-9])0+$"
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BINDING: list[tuple[type[exp.Expr], ...]] = [
     (exp.Or,),
     (exp.And,),
@@ -132,11 +135,15 @@ def as_text(value: Value) -> Value:
     if value.kind == "text" or value.is_null:
         return value
     if isinstance(value.tree, exp.Boolean) or value.tree.is_number:
-        return text(value.text.lower())
+        return text(re.sub(_TRAILING_ZEROS, r"\1", value.text.lower()))
     if value.kind == "list":
         return call("array_to_string", TEXT, value, text(ITEM_SEPARATOR))
     if value.kind == "timestamp":
-        return call("strftime", TEXT, value, text("%Y-%m-%dT%H:%M:%SZ"))
+        zoned = cast(cast(value, ZONED, DATETIME), "TEXT", TEXT)
+        iso = call("replace", TEXT, zoned, text(" "), text("T"))
+        return call("regexp_replace", TEXT, iso, text(r"\+00$"), text("Z"))
+    if value.type.is_inexact:
+        value = _as_decimal(_sure_digits(value), MOST_PLACES)
     spelt = cast(value, "TEXT", TEXT)
     if value.kind == "decimal" and value.type != WHOLE:
         # Otherwise 2 would be "2.00" only because another row holds 2.25.
@@ -154,6 +161,18 @@ def _as_decimal(value: Value, places: int) -> Value:
     return cast(value, f"DECIMAL({MOST_DIGITS},{places})", Type("decimal", places))
 
 
+def _sure_digits(number: Value) -> Value:
+    """A float as text. With all its digits, 29 / 100 * 100 is a little under 29."""
+    if not isinstance(number.tree, exp.Div):
+        number = cast(number, "DOUBLE", FLOAT)
+    return call("format", TEXT, text("{:.{}e}"), number, whole(DIGITS_OF_A_FLOAT - 1))
+
+
+def without_noise(value: Value) -> Value:
+    """For where the last digit of a float could decide the result."""
+    return cast(_sure_digits(value), "DOUBLE", ANY_NUMBER) if value.type.is_inexact else value
+
+
 def as_number(value: Value) -> Value:
     if value.kind == "text":
         return _as_decimal(_unless_empty(value), 2 * _GUARD_PLACES)
@@ -166,7 +185,7 @@ def as_number(value: Value) -> Value:
 
 def as_count(value: Value) -> Value:
     """A number of days, months or characters."""
-    number = as_number(value)
+    number = without_noise(as_number(value))
     if number.tree.is_int:
         return number
     return cast(number if number.type == WHOLE else call("trunc", WHOLE, number), "INTEGER", WHOLE)
@@ -181,9 +200,11 @@ def as_condition(value: Value) -> Value:
 
 
 def as_moment(value: Value, type: Type = DATE) -> Value:
-    """A date or a timestamp as it is, and anything else as this type."""
+    """A date or a timestamp as it is, and anything else as this type, or with its time."""
     if value.kind in ("decimal", "boolean", "list"):
         raise PreplineError(f"`{value.text}` is a {value.kind}, where a date is needed.")
+    if value.kind == "text" and not (value.tree.is_string and _DAY.fullmatch(value.tree.name)):
+        type = DATETIME
     return value if value.kind in MOMENTS else _cast_to_moment(_unless_empty(value), type)
 
 
@@ -219,7 +240,7 @@ def stored(value: Value, type: Type) -> Value:
         case "text":
             return cast(value, "TEXT", TEXT) if value.is_null else as_text(value)
         case "decimal":
-            return _rounded(as_number(value), type.places)
+            return _rounded(value, type.places)
         case "date":
             return as_date(value)
         case "timestamp":
@@ -232,12 +253,15 @@ def stored(value: Value, type: Type) -> Value:
     return value
 
 
-def _rounded(number: Value, places: int | None) -> Value:
+def _rounded(value: Value, places: int | None) -> Value:
+    number = as_number(value)
     if places is None:
         return number
     places = min(places, MOST_PLACES)
-    if number.is_null:
-        return _as_decimal(number, places)
+    if value.is_null or value.kind == "text":
+        return _as_decimal(_unless_empty(value), places)
+    if number.type.is_inexact:
+        return _as_decimal(_sure_digits(number), places)
     if number.kind is None or number.type.is_float:
         # As a float, 2.01 / 2 is a little under 1.005, and would be rounded down.
         number = _as_decimal(number, places + _GUARD_PLACES)
