@@ -19,7 +19,7 @@ from playwright.sync_api import Page
 import prepline
 from benchmarks._browser import designer, new_page
 from benchmarks.bench_designer import PAINTED
-from benchmarks.bench_matrix import Figure, jobs, report
+from benchmarks.bench_matrix import DEPTH, Figure, jobs, report
 from benchmarks.harness import Bench, Failed
 from benchmarks.operator_jobs import Job
 from prepline.preview.spelling import text_rows
@@ -29,7 +29,8 @@ PAGE = 1000
 ALLOWANCE_SECONDS = 0.15
 # A ratio is measured once. Between these, it is measured in each round, for the median.
 IN_DOUBT = (1.8, 3)
-LEAST_SECONDS = 0.04  # Python's quick answers are repeated until they add up to this
+# Python's answers are repeated until they add up to the first, and never if one takes the second.
+LEAST_SECONDS, MOST_SECONDS = 0.04, 0.5
 COLUMNS_CHECKED = 8
 # Opens a flow. Gives the seconds from choosing the node until it shows rows, a chart or why it has
 # no rows, and then the column and text of the first cell in view.
@@ -39,13 +40,18 @@ CHOOSE = """async ([flow, node]) => {
     dispatchEvent(new PopStateEvent("popstate"));
   };
   const card = `[data-card=${node}]`, rows = '[aria-label="Output rows"][aria-busy=false]';
-  const cell = `${rows} [aria-rowindex="2"] [aria-colindex]:not([aria-colindex="1"], :empty)`;
+  const cell = `${rows} [aria-rowindex="2"] [role=gridcell]`;
   go(`flow=${flow}`);
   await painted(`${card}[data-state=ready]`, " column");
   await new Promise(requestIdleCallback);
   const start = performance.now();
   document.querySelector(card).click();
-  const end = await painted(`${cell}, figure :is(svg, canvas), .tabler-icon-zoom-cancel`, "");
+  const shown = `${cell}, figure :is(svg, canvas), .tabler-icon-zoom-cancel`;
+  let end = await painted(shown, "");
+  while (document.querySelector(cell)?.textContent === "") {  // its value is still on the way
+    await new Promise(requestAnimationFrame);
+    end = await painted(shown, "");
+  }
   const { ariaColIndex, textContent } = document.querySelector(cell) ?? {};
   go("page=none");
   while (document.querySelector(card)) await new Promise(requestAnimationFrame);
@@ -67,7 +73,9 @@ class Ways:
             nodes |= {f"{name}_file": nodes[name], name: edited}
         variables = {"edit": {"type": "number", "default": "1"}}
         self._flow = flow.changed({"prepline": 1, "variables": variables, "nodes": nodes})
-        self.python()
+        previewer.describe(self._flow)
+        if len(nodes) < DEPTH:  # a deep flow's sources are small, and need nothing fetched ahead
+            self.python()
         previewer.wait_until_idle()
 
     def python(self) -> float:
@@ -105,19 +113,24 @@ class Ways:
         copy.write_text(json.dumps(data), "utf-8")
         seconds, column, cell = self._page.evaluate(CHOOSE, [copy.name, self._node])
         has_cells = first.row_count and not first.display
-        if has_cells and cell != text_rows(first.table.slice(0, 1).select([column]))[0][0]:
+        value = text_rows(first.table.slice(0, 1).select([column]))[0][0] if has_cells else None
+        if value and cell != value:
             raise Failed(f"the page showed {cell} in the first cell of {self._node}")
         return seconds
 
 
 def measure(ways: Ways, database: duckdb.DuckDBPyConnection, rounds: int) -> tuple[float, ...]:
     """The seconds of Python, its ratio, and the browser's."""
-    low, high = IN_DOUBT
     python, ratios, browser = [], [], []
-    while sum(python) < LEAST_SECONDS or (low < ratios[0] < high and len(ratios) < rounds):
+
+    def is_in_doubt(found: list[float]) -> bool:
+        low, high = IN_DOUBT
+        return low < found[0] < high and len(found) < rounds and python[0] < MOST_SECONDS
+
+    while sum(python) < LEAST_SECONDS or is_in_doubt(ratios):
         python.append(ways.python())
         ratios.append(python[-1] / ways.by_hand(database))
-    while not browser or (low < browser[0] < high and len(browser) < rounds):
+    while not browser or is_in_doubt(browser):
         browser.append(ways.browser() / (median(python) + ALLOWANCE_SECONDS))
     return median(python), median(ratios), median(browser)
 
