@@ -92,7 +92,7 @@ class Translator:
                 self._step.match_types(side.field, other.field)
             elif side.field and other.tree.is_string:
                 self._step.expect_value(side.field, other.tree.name)
-        return compare(_OPERATIONS[sign], left, right)
+        return _bounded(compare(_OPERATIONS[sign], left, right))
 
     def _arithmetic(self, left: Value, sign: str, right: Value) -> Value:
         self._step.assume("Arithmetic on a null gives null, and so does division by zero.")
@@ -162,8 +162,11 @@ class Translator:
             raise PreplineError(f"{written} does not take {plural(len(arguments), 'argument')}.")
         if function.assumption:
             self._step.assume(function.assumption)
-        value = function.build(*arguments)
-        # Some functions repeat an argument, so nested calls could grow without bound.
-        if sum(1 for _ in value.tree.walk()) > MOST_PARTS:
-            raise PreplineError(f"the formula would have more than {MOST_PARTS:,} parts.")
-        return value
+        return _bounded(function.build(*arguments))
+
+
+def _bounded(value: Value) -> Value:
+    """Some translations repeat an argument, so nested ones could grow without bound."""
+    if sum(1 for _ in value.tree.walk()) > MOST_PARTS:
+        raise PreplineError(f"the formula would have more than {MOST_PARTS:,} parts.")
+    return value

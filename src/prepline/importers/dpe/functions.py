@@ -139,8 +139,9 @@ def _of_text(name: str, type: Type) -> Callable[..., Value]:
 
 def _without_fraction(name: str, value: Value) -> Value:
     number = as_number(value)
-    type = WHOLE if number.kind and not number.type.is_float else replace(number.type, places=None)
-    return call(name, type if type.kind else ANY_NUMBER, values.without_noise(number))
+    is_exact = number.kind and not number.type.is_float
+    result = call(name, WHOLE if is_exact else ANY_NUMBER, values.without_noise(number))
+    return values.cast(result, "BIGINT", WHOLE) if number.type.is_inexact else result
 
 
 def _ceiling(value: Value) -> Value:

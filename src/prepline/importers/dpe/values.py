@@ -30,6 +30,9 @@ from prepline.importers.dpe.fields import (
 ITEM_SEPARATOR = ";"  # between the choices of a multi-select picklist in an export
 MOST_PLACES = 18
 _GUARD_PLACES = 6
+# Text becomes a decimal ten times sooner in 64 bits, which with few places hold any sure digits.
+_QUICK_DIGITS, _QUICK_PLACES = 18, 3
+_TINY = "1e-8"  # zero has no logarithm
 _TRAILING_ZEROS = r"\.0+$|(\.\d*[1-9])0+$"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _BINDING: list[tuple[type[exp.Expr], ...]] = [
@@ -143,7 +146,7 @@ def as_text(value: Value) -> Value:
         iso = call("replace", TEXT, zoned, text(" "), text("T"))
         return call("regexp_replace", TEXT, iso, text(r"\+00$"), text("Z"))
     if value.type.is_inexact:
-        value = _as_decimal(_sure_digits(value), MOST_PLACES)
+        value = _from_float(value, MOST_PLACES)
     spelt = cast(value, "TEXT", TEXT)
     if value.kind == "decimal" and value.type != WHOLE:
         # Otherwise 2 would be "2.00" only because another row holds 2.25.
@@ -157,20 +160,24 @@ def _unless_empty(value: Value) -> Value:
     return call("nullif", TEXT, value, text(""))
 
 
-def _as_decimal(value: Value, places: int) -> Value:
-    return cast(value, f"DECIMAL({MOST_DIGITS},{places})", Type("decimal", places))
-
-
-def _sure_digits(number: Value) -> Value:
-    """A float as text. With all its digits, 29 / 100 * 100 is a little under 29."""
-    if not isinstance(number.tree, exp.Div):
-        number = cast(number, "DOUBLE", FLOAT)
-    return call("format", TEXT, text("{:.{}e}"), number, whole(DIGITS_OF_A_FLOAT - 1))
+def _as_decimal(value: Value, places: int, digits: int = MOST_DIGITS) -> Value:
+    return cast(value, f"DECIMAL({digits},{places})", Type("decimal", places))
 
 
 def without_noise(value: Value) -> Value:
-    """For where the last digit of a float could decide the result."""
-    return cast(_sure_digits(value), "DOUBLE", ANY_NUMBER) if value.type.is_inexact else value
+    """A float's sure digits. With all of them, 29 / 100 * 100 is a little under 29."""
+    if not value.type.is_inexact:
+        return value
+    size = binary(exp.Add, FLOAT, call("abs", FLOAT, value), Value(exp.Literal.number(_TINY)))
+    tens = call("floor", FLOAT, call("log10", FLOAT, size))
+    places = binary(exp.Sub, WHOLE, whole(DIGITS_OF_A_FLOAT - 1), tens)
+    return call("round", ANY_NUMBER, value, cast(places, "INTEGER", WHOLE))
+
+
+def _from_float(value: Value, places: int) -> Value:
+    """Through text, as a direct cast rounds the binary value, in which 1.005 is less."""
+    digits = _QUICK_DIGITS if places <= _QUICK_PLACES else MOST_DIGITS
+    return _as_decimal(cast(without_noise(value), "TEXT", TEXT), places, digits)
 
 
 def as_number(value: Value) -> Value:
@@ -261,7 +268,7 @@ def _rounded(value: Value, places: int | None) -> Value:
     if value.is_null or value.kind == "text":
         return _as_decimal(_unless_empty(value), places)
     if number.type.is_inexact:
-        return _as_decimal(_sure_digits(number), places)
+        return _from_float(number, places)
     if number.kind is None or number.type.is_float:
         # As a float, 2.01 / 2 is a little under 1.005, and would be rounded down.
         number = _as_decimal(number, places + _GUARD_PLACES)
