@@ -133,7 +133,7 @@ def _records_in(piece: range | None, part: Nested, folder: Path, site: Site) -> 
         part.file = File.at(lines.path, part.file.shown)
         part._text = replace(part._text, file=part.file)
     scan = Nested._checked_in_place(part)
-    return scan and _as_parquet(scan, part, folder, site)
+    return _as_parquet(scan, part, folder, site) if scan else None
 
 
 def _lines_in(piece: range, path: Path) -> bytes:
