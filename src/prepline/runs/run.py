@@ -21,6 +21,7 @@ from prepline.project import Project
 from prepline.runs.commit import Commit
 from prepline.runs.computing import refuse_stand_ins, side_steps
 from prepline.runs.engines import ENGINES, RunEngine, chosen, opened
+from prepline.runs.notices import that_matter
 from prepline.runs.outputs import Destination, destinations, output_names
 from prepline.runs.result import OutputResult, Progress, RunResult
 from prepline.runs.staging import Stager
@@ -117,9 +118,10 @@ class _Run:
         sides, notices = side_steps(plan, ends) if self._until is None else ([], [])
         refuse_stand_ins([*ends, *sides])
         self._engine.prepare(plan, ends, sides)
+        whole = [*ends, *sides]
         # The guards that can wait are checked as each output's rows are read.
         ends = [watched(end, plan.workspace) for end in ends]
-        notices = [*plan.executor.notices(*ends, *sides), *notices]
+        notices = [*that_matter(plan.executor.notices(*ends, *sides), whole), *notices]
         if not ends:
             notices.append(
                 Notice("this flow has no output that is enabled, so nothing was written.")
