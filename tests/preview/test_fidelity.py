@@ -21,6 +21,7 @@ from prepline.preview import first, pin_choice, request
 def _small_tables_count_as_large(monkeypatch):
     monkeypatch.setattr(first, "READ_WHOLE_BELOW_BYTES", 0)
     monkeypatch.setattr(first, "HEAD_ROWS", (2, 4))
+    monkeypatch.setattr(first, "SHORT_HEAD_ROWS", 1)
     monkeypatch.setattr(first, "FEWEST_HEAD_ROWS", 1)
     monkeypatch.setattr(first, "PATIENCE_SECONDS", 60)
     monkeypatch.setattr(pin_choice, "GROUP_COUNTS", (2, 1))

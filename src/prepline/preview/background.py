@@ -1,6 +1,8 @@
 """Work that makes later previews faster, done one task at a time. Nothing depends on it."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -12,6 +14,7 @@ from prepline.plan.execute import TypesChanged
 
 SECONDS_BETWEEN_LOOKS = 0.02
 SECONDS_WORTH_LOSING = 5.0
+NICENESS = 5
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +30,8 @@ class _Task:
 class Background:
     """The smallest task goes first, and among equals the oldest."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, gives_way: bool = False) -> None:
+        self._gives_way = gives_way  # to other threads, where the cores are all busy
         self._open: dict[str, _Task] = {}
         self._failed: set[str] = set()
         self._changed = threading.Condition()
@@ -64,6 +68,8 @@ class Background:
             return [task.done for task in self._open.values()]
 
     def _work(self) -> None:
+        if self._gives_way and sys.platform == "linux":  # elsewhere it would slow the whole process
+            os.nice(NICENESS)
         while self._do_next():
             pass
 

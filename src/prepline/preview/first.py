@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from prepline import trees
-from prepline.operators.completeness import EXACT
+from prepline.operators.completeness import EXACT, Level
 from prepline.plan.planner import Plan
 from prepline.plan.step import Step, fingerprint, upstream
 from prepline.preview import checkpoints
@@ -23,6 +23,7 @@ READ_WHOLE_BELOW_BYTES = 1_000_000
 HEAD_ROWS = (10_000, 120_000)
 HEAD_CELLS = (300_000, 3_000_000)
 FEWEST_HEAD_ROWS = 1_200
+SHORT_HEAD_ROWS = 3_000  # joined where they are enough for the first page
 MOST_CHECKPOINT_ROWS = 250_000
 # How long after its start a preview still waits for a pin that it was the first to ask for.
 PATIENCE_SECONDS = 0.18
@@ -104,6 +105,23 @@ class FirstLook:
             pinned = Pinned(self._session, self._plan, pins, heads, builds=False)
         plan = self._with_cut(lambda other: pinned.steps.get(other.name) or self._head(other, rung))
         return plan, plan.step(step.name)
+
+    def shortened(self, pinned: Step) -> tuple[Plan, Step] | None:
+        """A step of `pinned` from fewer driving rows, where a full page of it would be the same."""
+        steps = upstream([pinned])
+        if self.pending or pinned.completeness.level is not Level.PREFIX:
+            return None
+        sources = {step.name: step for step in steps if step.source}
+        heads = [step for step in sources.values() if step.completeness.level is Level.PREFIX]
+        if len(sources) < 2 or len(heads) != 1:
+            return None
+        (head,) = heads
+        short = first_rows(self._session, self._plan, head, SHORT_HEAD_ROWS)
+        if short is head:
+            return None
+        sources[head.name] = replace(short, completeness=head.completeness)
+        plan = self._with_cut(lambda other: sources.get(other.name) or self._head(other, 0))
+        return plan, plan.step(pinned.name)
 
     def with_more_matches(self, step: Step) -> tuple[Plan, Step] | None:
         """Until the pins come: the same driving rows, against more rows of the other sources."""

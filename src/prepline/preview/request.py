@@ -156,7 +156,12 @@ class Request:
         next, workspace = self._next(heads), self._session.workspace
         pinned = look.pinned(plan, heads)
         level = min(pinned[1].completeness.level, Level.SUBSET)
-        rungs = (lambda _: pinned, look.with_more_matches, look.larger)
+        rungs = (
+            lambda _: look.shortened(pinned[1]),
+            lambda _: pinned,
+            look.with_more_matches,
+            look.larger,
+        )
         # A node most likely needs what it needed last time, until its pins come.
         has_pins = not look.pending
         needed = ("needed rung", plan.flow.path, heads.name, has_pins)

@@ -39,7 +39,8 @@ class Session:
             project, time_zone, self.limits.memory_budget, is_for_previews=True
         )
         # Apart, so that work of milliseconds, seconds and minutes does not share one queue.
-        self.quick_work, self.slow_work, self.copying = Background(), Background(), Background()
+        self.quick_work, self.slow_work = Background(), Background()
+        self.copying = Background(gives_way=True)
         self.spare_work = Background()  # gives way to every new preview
         self._workers = (self.quick_work, self.slow_work, self.copying, self.spare_work)
         self._now = datetime.now(UTC)
