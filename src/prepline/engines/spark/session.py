@@ -244,9 +244,12 @@ def _end(gateway: Any) -> None:
     from pyspark import SparkContext
     from pyspark.sql import SparkSession
 
+    context = SparkContext._active_spark_context
+    if listener := getattr(context, "_accumulatorServer", None):
+        listener.handle_error = lambda *_: None  # it would print a traceback when the JVM hangs up
     gateway.close()
     gateway.proc.stdin.close()  # on which it stops its context, and exits
-    if context := SparkContext._active_spark_context:
+    if context:
         context._jsc = None  # which leaves only Python's half to stop, in the meantime
         context.stop()
     try:
