@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from prepline import trees
-from prepline.columns import EMPTY, Column
+from prepline.columns import EMPTY, NUMBERS, Column
 from prepline.engines.duckdb import DuckDB, EngineError
 from prepline.errors import MissingColumn, TypeClash, unknown
 from prepline.expressions.variables import Values
+
+_CONNECTORS = {exp.And, exp.Or, exp.Not, exp.Paren}
+_COMPARISONS = {exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE}
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,26 @@ class Scope:
             return "VARCHAR"
         if type(tree) is exp.Literal and tree.name.isdigit() and len(tree.name) < 10:
             return "INTEGER"
+        if self._is_a_plain_test(tree):
+            return "BOOLEAN"
         names = {node.name.lower() for node in trees.nodes(tree) if type(node) is exp.Column}
         used = [self._columns[name] for name in sorted(names & self._columns.keys())]
         # Beside a plain column, an aggregate that sqlglot does not know fails to bind.
         row = trees.null_row([*used, Column("#", EMPTY)])
         return self._engine.type_of(f'SELECT {trees.to_sql(tree)}, "#" FROM ({row}) AS "rows"')
+
+    def _is_a_plain_test(self, tree: exp.Expr) -> bool:
+        """Whether it only compares columns with numbers or text of their kind, as most edits do."""
+        for test in tree.walk(prune=lambda node: type(node) not in _CONNECTORS):
+            if type(test) in _CONNECTORS:
+                continue
+            column = self.column_of(test.this) if type(test) in _COMPARISONS else None
+            value = test.args.get("expression")
+            if not column or type(value) is not exp.Literal:
+                return False
+            if not (column.type == "VARCHAR" if value.is_string else column.kind in NUMBERS):
+                return False
+        return True
 
     def require_valid(self, tree: exp.Expr) -> None:
         try:

@@ -73,15 +73,19 @@ def shorten_long_chain(session: Session, plan: Plan, step: Step) -> None:
 
 
 def ask_for_copy(session: Session, plan: Plan, step: Step) -> threading.Event | None:
-    """Have a large text source copied into columns, which also checks all its types."""
+    """Have a text source copied into columns, which also checks all its types.
+
+    A small one is kept in memory, and nothing waits for that, so it has no event.
+    """
     source, budget = step.source, session.limits.disk_budget
-    if not source or not source.is_text or not COPY_TEXT_ABOVE_BYTES < source.size <= budget:
+    if not source or not source.is_text or source.size > budget:
         return None
     if step.operator.checkpoint == "off" or session.find(step.whole_fingerprint):
         return None
+    is_large = source.size > COPY_TEXT_ABOVE_BYTES
 
     def copy() -> None:
-        attempt(lambda: _keep(session, plan, plan.with_cut(None).step(step.node), on_disk=True))
+        attempt(lambda: _keep(session, plan, plan.with_cut(None).step(step.node), on_disk=is_large))
 
     asked = session.copying.ask(step.whole_fingerprint, copy, source.size)
-    return asked[0] if asked else None
+    return asked[0] if asked and is_large else None

@@ -82,7 +82,7 @@ def exact_answer(
 
 
 def _first_page(plan: Plan, step: Step, limit: int) -> "pa.Table":
-    return plan.executor.page(_shown(step.relation).limit(limit, copy=False), step)
+    return plan.executor.page(trees.limited(_shown(step.relation), limit), step)
 
 
 def _shown(rows: Relation) -> exp.Select:
